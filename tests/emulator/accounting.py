@@ -1,0 +1,23 @@
+"""A record of the traffic between the host and the emulated devices."""
+
+from typing import NamedTuple
+
+
+class Launch(NamedTuple):
+    name: str
+    device: int
+    stream: object
+
+
+class Ledger:
+    def __init__(self):
+        self.reset()
+
+    def reset(self):
+        self.bytes_to_host = 0
+        self.bytes_to_device = 0
+        self.synchronizations = 0
+        self.launches = []
+
+
+ledger = Ledger()
