@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -61,13 +62,19 @@ def build_scheduler():
 def build_kernel(code, name, macros=()):
     """The path of a library that holds one kernel, and has yet to be linked to the scheduler."""
     flags = KERNEL_FLAGS + (SANITIZER_FLAGS if SANITIZED else ()) + tuple(macros)
-    return _build(KERNEL_UNIT.format(code=code, name=name), flags)
+    return _build(KERNEL_UNIT.format(code=_respell_shared(code), name=name), flags)
 
 
 def list_symbols(library):
     """Map each symbol that the library defines to its (offset, size, one-letter type)."""
     rows = (line.split() for line in library.with_suffix(".symbols").read_text().splitlines())
     return {row[3]: (int(row[0], 16), int(row[1], 16), row[2]) for row in rows if len(row) == 4}
+
+
+def _respell_shared(code):
+    """Rewrite the legal declarations that would not parse once ``__shared__`` means ``static``."""
+    code = re.sub(r"\bstatic +__shared__|__shared__ +static\b", "__shared__", code)
+    return re.sub(r"__shared__ +alignas\b", "__shared__ __align__", code)
 
 
 @functools.cache

@@ -141,6 +141,17 @@ def test_order_alternates_between_launches(cp):
     assert seen == [263, 0]
 
 
+@pytest.mark.parametrize("spelling", ["__shared__", "static __shared__", "__shared__ alignas(16)"])
+def test_each_block_finds_junk_in_shared_memory(cp, spelling):
+    preamble = f"template <class T> __device__ T& slot() {{ {spelling} T value; return value; }}"
+    kernel = build(
+        cp, "float* out", "out[blockIdx.x] = slot<float>(); slot<float>() = 0;", preamble
+    )
+    out = cp.zeros(3, np.float32)
+    kernel((3,), (1,), (out,))
+    assert (abs(out) > 1e9).all()
+
+
 def test_struct_carries_a_strided_view(cp):
     preamble = "struct Column { float* data; long long stride; };"
     kernel = build(cp, "Column column", "column.data[threadIdx.x * column.stride] = 1;", preamble)
