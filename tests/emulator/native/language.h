@@ -46,6 +46,7 @@ VECTOR4(uint4, unsigned)
 
 template <class T>
 T __ldg(const T* address) { return *address; }
+inline void __stwb(uint4* address, uint4 value) { *address = value; }
 
 inline void* memcpy(void* to, const void* from, size_t n) { return __builtin_memcpy(to, from, n); }
 inline void __threadfence() {}
