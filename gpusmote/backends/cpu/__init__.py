@@ -1,0 +1,123 @@
+"""The NumPy backend: cache-sized blocks on threads."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from gpusmote.backends.cpu import columns, generate, labels, memory
+from gpusmote.backends.cpu.threads import far_apart, run_on_threads, thread_count
+from gpusmote.backends.protocol import (
+    SCRATCH_BYTES,
+    Array,
+    Backend,
+    Extremes,
+    HostArray,
+    Item,
+    spans,
+    to_host,
+)
+from gpusmote.streams import Stream
+
+BLOCK_CELLS = 2**17
+COPY_BYTES = 2**22
+CELLS_PER_THREAD = 2**17  # with less to do, a thread costs more than it saves
+SCRATCH_PER_CELL = 24  # the most that a fill's own temporaries take
+
+
+class CpuBackend(Backend):
+    name = "cpu"
+    xp = np
+
+    def __init__(self, n_jobs: int | None = None) -> None:
+        self.n_jobs = n_jobs
+
+    count_labels = staticmethod(labels.count_labels)
+    select_rows = staticmethod(labels.select_rows)
+    words = staticmethod(generate.words)
+    fill_modes = staticmethod(generate.fill_modes)
+    fill_jitter = staticmethod(generate.fill_jitter)
+    fill_edges = staticmethod(generate.fill_edges)
+    has_room = staticmethod(memory.has_room)
+    asarray = staticmethod(to_host)
+
+    def activate(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def block_rows(self, width: int, scratch_per_row: int) -> int:
+        budget = SCRATCH_BYTES // thread_count(self.n_jobs)
+        fitting = budget // (scratch_per_row + SCRATCH_PER_CELL * width + 1)
+        return max(1, min(BLOCK_CELLS // max(1, width), fitting))
+
+    def run(self, task: Callable[[Item], object], items: Sequence[Item], cells: int) -> None:
+        n_threads = max(1, min(thread_count(self.n_jobs), cells // CELLS_PER_THREAD))
+        run_on_threads(task, far_apart(items, n_threads), n_threads)
+
+    @contextmanager
+    def copying(self, pairs: Sequence[tuple[Array, Array]]) -> Iterator[None]:
+        pieces = []
+        for target, source in pairs:
+            if target.ndim == 2 and target.strides[0] < target.strides[1] and len(target) > 0:
+                target, source = target.T, source.T
+            rows = max(1, COPY_BYTES * len(target) // max(1, target.nbytes))
+            pieces += [(target[span], source[span]) for span in spans(len(target), rows)]
+        # Copying is several times cheaper per cell than the work that sizes a job.
+        self.run(lambda piece: np.copyto(*piece), pieces, sum(t.size for t, _ in pairs) // 8)
+        yield
+
+    def take_rows(self, out: Array, source: Array, rows: Array) -> None:
+        def take(span: slice) -> None:
+            if source.flags.c_contiguous and source.flags.aligned and out.flags.c_contiguous:
+                source.take(rows[span], axis=0, out=out[span], mode="clip")  # "raise" buffers out
+            else:
+                out[span] = generate.rows_of(source, rows[span])
+
+        self.run(take, spans(len(rows), self.block_rows(out.shape[1], 0)), out.size)
+
+    def extremes(self, values: Array) -> Extremes:
+        width = values.shape[1]
+        total = Extremes(np.full(width, np.inf), np.full(width, -np.inf), np.zeros(width, bool))
+        lock = threading.Lock()
+
+        def scan(tile: tuple[slice, slice]) -> None:
+            found = columns.extremes(values[tile])
+            with lock:
+                merges = np.fmin, np.fmax, np.logical_or
+                for merge, whole, part in zip(merges, total, found, strict=True):
+                    merge(whole[tile[1]], part, out=whole[tile[1]])
+
+        self.run(scan, _tiles(values), values.size // 4)
+        return total
+
+    def histogram(self, values: Array, inner_edges: HostArray) -> HostArray:
+        total = np.zeros((len(inner_edges) + 1, values.shape[1]), np.int64)
+        lock = threading.Lock()
+
+        def scan(tile: tuple[slice, slice]) -> None:
+            counts = columns.histogram(values[tile], inner_edges[:, tile[1]])
+            with lock:
+                total[:, tile[1]] += counts
+
+        self.run(scan, _tiles(values), values.size)
+        return total
+
+    def gaps(self, stream: Stream, start: int, shape: tuple[int, int], dtype: DTypeLike) -> Array:
+        return generate.gaps(generate.words(stream, start, shape), dtype)
+
+    def gaps_and_signs(
+        self, stream: Stream, start: int, shape: tuple[int, int], dtype: DTypeLike
+    ) -> tuple[Array, Array]:
+        words = generate.words(stream, start, shape)
+        return generate.gaps(words, dtype), generate.signs(words, dtype)
+
+
+def _tiles(values: HostArray) -> list[tuple[slice, slice]]:
+    """Blocks with enough rows each that merging their per-column results is cheap."""
+    n_rows, width = values.shape
+    return [
+        (rows, band)
+        for band in spans(width, 1024)
+        for rows in spans(n_rows, BLOCK_CELLS // min(width, 1024))
+    ]

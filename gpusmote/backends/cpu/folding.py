@@ -1,0 +1,37 @@
+"""Per-column arithmetic that stays vectorised on narrow matrices.
+
+NumPy's inner loop runs along one row, which is slow with three columns. Viewing many rows as one
+long line gives it thousands of cells at a time.
+"""
+
+import numpy as np
+
+from gpusmote.backends.protocol import HostArray
+
+LINE_CELLS = 2048
+
+
+def lines(matrix: HostArray) -> list[HostArray]:
+    """Views that cover the matrix, each with a whole number of its rows per row."""
+    n_rows, width = matrix.shape
+    fold = LINE_CELLS // width
+    if fold < 2 or n_rows < 4 * fold or not matrix.flags.c_contiguous:
+        return [matrix]
+    whole = n_rows - n_rows % fold
+    body = matrix[:whole].reshape(-1, fold * width)
+    return [body] if whole == n_rows else [body, matrix[whole:].reshape(1, -1)]
+
+
+def apply_by_column(operation: np.ufunc, matrix: HostArray, vector: HostArray) -> None:
+    """``matrix = operation(matrix, vector)`` in place, with one entry of vector per column."""
+    pieces = lines(matrix)
+    repeated = vector[None].repeat(pieces[0].shape[1] // len(vector), axis=0).ravel()
+    for piece in pieces:
+        operation(piece, repeated[: piece.shape[1]], out=piece)
+
+
+def reduce_by_column(operation: np.ufunc, matrix: HostArray) -> HostArray:
+    """``operation.reduce(matrix, axis=0)``."""
+    partial = [operation.reduce(piece, axis=0) for piece in lines(matrix)]
+    reduced: HostArray = operation.reduce(np.concatenate(partial).reshape(-1, matrix.shape[1]))
+    return reduced

@@ -1,0 +1,57 @@
+"""Running blocks of NumPy work on threads. Pools last for one call, so forking is safe."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import joblib
+
+from gpusmote.backends.protocol import Item
+
+_thread = threading.local()
+_cores = cache(joblib.cpu_count)  # honours CPU affinity and container quotas
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Threads for ``n_jobs``. Negative values count back from the cores, as in scikit-learn."""
+    if n_jobs is not None and n_jobs > 0:
+        return n_jobs
+    if n_jobs is not None:
+        return max(1, _cores() + 1 + n_jobs)
+    cap = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    return min(_cores(), int(cap)) if cap.isdigit() and int(cap) > 0 else _cores()
+
+
+def run_on_threads(task: Callable[[Item], object], items: Sequence[Item], n_threads: int) -> None:
+    """Call ``task`` on each item. An error or Ctrl-C stops all threads after their current item."""
+    n_threads = min(n_threads, len(items))
+    if n_threads <= 1 or getattr(_thread, "is_worker", False):
+        for item in items:
+            task(item)
+        return
+
+    queue = iter(items)
+
+    def work() -> None:
+        _thread.is_worker = True
+        try:
+            for item in queue:
+                task(item)
+        finally:
+            _thread.is_worker = False
+            deque(queue, maxlen=0)
+
+    with ThreadPoolExecutor(n_threads - 1) as pool:
+        helpers = [pool.submit(work) for _ in range(n_threads - 1)]
+        work()
+        for helper in helpers:
+            helper.result()
+
+
+def far_apart(items: Sequence[Item], n_threads: int) -> list[Item]:
+    """Reorder adjacent blocks so that threads do not wait on each other's page faults."""
+    stride = max(1, -(-len(items) // n_threads))
+    return [item for first in range(stride) for item in items[first::stride]]

@@ -1,0 +1,160 @@
+"""What a backend provides. The abstract methods are the only logic that exists twice."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from gpusmote.streams import Stream
+
+Array: TypeAlias = Any  # a NumPy or a CuPy array
+HostArray: TypeAlias = NDArray[Any]
+Item = TypeVar("Item")
+
+SCRATCH_BYTES = 32 * 2**20  # for all blocks in flight together
+MOST_BINS = 4096
+
+
+class Extremes(NamedTuple):
+    """Per column, on the host. A column with no value has low = inf and high = -inf."""
+
+    low: HostArray
+    high: HostArray
+    has_missing: HostArray
+
+
+def is_device_array(array: object) -> bool:
+    cupy = sys.modules.get("cupy")
+    return cupy is not None and isinstance(array, cupy.ndarray)
+
+
+def to_host(array: Array) -> HostArray:
+    """The array in host memory. Synchronises if it is on a device."""
+    host: HostArray = array.get() if is_device_array(array) else array
+    return host
+
+
+def spans(stop: int, size: int, start: int = 0) -> list[slice]:
+    """Cut ``range(start, stop)`` into slices of at most ``size``."""
+    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
+
+
+class Backend(ABC):
+    """A place to compute. Matrices are float32 or float64, with NaN for a missing cell.
+
+    The fills write rows ``start`` to ``start + len(out)`` of a class into ``out``, which is a run
+    of rows from a row-major or column-major matrix.
+    """
+
+    name: str
+    xp: Any  # numpy or cupy, for work that is not hot
+
+    @abstractmethod
+    def activate(self) -> AbstractContextManager[Any]:
+        """Make this backend's device the current one."""
+
+    @abstractmethod
+    def asarray(self, array: Array) -> Array:
+        """The array in this backend's memory, copied only if it lies elsewhere."""
+
+    @abstractmethod
+    def has_room(self, n_bytes: int) -> bool:
+        """Whether an allocation of this size can be made and used."""
+
+    @abstractmethod
+    def block_rows(self, width: int, scratch_per_row: int) -> int:
+        """Rows to handle at a time, given the bytes of temporaries that each needs."""
+
+    @abstractmethod
+    def run(self, task: Callable[[Item], object], items: Sequence[Item], cells: int) -> None:
+        """Call ``task`` on each item, in any order. ``cells`` sizes the whole job."""
+
+    @abstractmethod
+    def copying(self, pairs: Sequence[tuple[Array, Array]]) -> AbstractContextManager[None]:
+        """Copy each (target, source). The copies may overlap the body, and end with it."""
+
+    @abstractmethod
+    def count_labels(self, labels: Array) -> tuple[HostArray, HostArray]:
+        """The sorted distinct labels and their counts."""
+
+    @abstractmethod
+    def select_rows(self, labels: Array, classes: HostArray, n_rows: int) -> Array:
+        """The ``n_rows`` row numbers of these sorted classes: class by class, each ascending."""
+
+    @abstractmethod
+    def take_rows(self, out: Array, source: Array, rows: Array) -> None:
+        """``out[:] = source[rows]``, bit for bit, for any dtype."""
+
+    @abstractmethod
+    def extremes(self, values: Array) -> Extremes:
+        """The range of each column."""
+
+    @abstractmethod
+    def histogram(self, values: Array, inner_edges: HostArray) -> HostArray:
+        """Counts, (bins, columns). A value's bin is the number of inner edges that it reaches."""
+
+    @abstractmethod
+    def words(self, stream: Stream, start: int, shape: tuple[int, int]) -> Array:
+        """The 32-bit random word of each cell."""
+
+    @abstractmethod
+    def gaps(self, stream: Stream, start: int, shape: tuple[int, int], dtype: DTypeLike) -> Array:
+        """Each cell's word as a number in [0, 1)."""
+
+    @abstractmethod
+    def gaps_and_signs(
+        self, stream: Stream, start: int, shape: tuple[int, int], dtype: DTypeLike
+    ) -> tuple[Array, Array]:
+        """Fast-SMOTE's two random matrices: the gaps, and signs of -1 or 1."""
+
+    @abstractmethod
+    def fill_modes(self, out: Array, stream: Stream, start: int, anchors: Array) -> None:
+        """mode + gap * (down or up, by sign), from the three rows of ``anchors``."""
+
+    @abstractmethod
+    def fill_jitter(
+        self, out: Array, stream: Stream, start: int, source: Array, donors: Array, scales: Array
+    ) -> None:
+        """``source[donors]`` + scale * a standard normal, saturating at the largest float."""
+
+    @abstractmethod
+    def fill_edges(
+        self,
+        out: Array,
+        stream: Stream,
+        start: int,
+        source: Array,
+        edges: "Edges",
+    ) -> None:
+        """seed + gap * (partner - seed). Where the partner's cell is missing, the seed's stands."""
+
+    def gather(self, source: Array, rows: Array) -> Array:
+        """``source[rows]`` as a new row-major matrix."""
+        out = self.xp.empty((len(rows), source.shape[1]), source.dtype)
+        self.take_rows(out, source, rows)
+        return out
+
+    def uniforms(self, stream: Stream, start: int, n: int) -> Array:
+        """One float64 in [0, 1) per row, from 53 bits."""
+        return (self.words(stream, start, (n, 2)).view(np.uint64).ravel() >> 11) * 2.0**-53
+
+    def integers(self, stream: Stream, start: int, n: int, bound: int) -> Array:
+        """One integer below ``bound`` per row. The bias is under 2e-7 at a billion."""
+        return (self.uniforms(stream, start, n) * float(bound)).astype(np.int64)
+
+
+class Edges(NamedTuple):
+    """Per new row: two rows of the source, and the gap between them.
+
+    With ``widths``, each cell adds its own random part of the row's width to the gap.
+    """
+
+    seeds: Array
+    partners: Array
+    gaps: Array
+    widths: Array | None
+    may_be_missing: bool

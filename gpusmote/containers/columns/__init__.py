@@ -1,0 +1,88 @@
+"""One column of a frame, in each library's own storage."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from gpusmote.backends import Array, Backend
+from gpusmote.containers.encoding import Raw
+from gpusmote.containers.schema import Storage
+
+TICK_LIMITS = (-(2**63) + 1, 2**63 - 1)  # the lowest int64 is NaT
+
+
+class Column(ABC):
+    def __init__(self, native: Any) -> None:
+        self.native = native
+
+    def __len__(self) -> int:
+        return len(self.native)
+
+    @abstractmethod
+    def storage(self) -> Storage | None:
+        """How the values read as numbers, or None if they do not."""
+
+    @abstractmethod
+    def read(self) -> Raw:
+        """The values in their storage's dtype. Times are ticks since the epoch in UTC."""
+
+    @abstractmethod
+    def build(self, values: Array) -> "Column":
+        """A column of this one's type from what ``read`` gives, with no mask."""
+
+    @abstractmethod
+    def missing_as(self, donors: Self) -> "Column":
+        """This column with the donors' missing cells in their places."""
+
+    @abstractmethod
+    def take(self, rows: Array) -> "Column":
+        """A copy of these rows."""
+
+    @abstractmethod
+    def append(self, other: Self) -> "Column":
+        """This column followed by another of its type."""
+
+    @abstractmethod
+    def factorize(self) -> tuple[Array, Iterable[Any]]:
+        """Each cell's place in a list of the distinct values, with -1 for missing; and the list."""
+
+    def wall_clock(self, ticks: Array) -> Array:
+        """Instants as a clock in this column's time zone shows them."""
+        return ticks
+
+    def repeat(self, home: Backend, counts: Sequence[int], after: "Column | None") -> "Column":
+        """Each value as often as its count says, following another column if there is one."""
+        new = self.take(repeat_rows(home, home.xp.arange(len(counts), dtype=np.int32), counts))
+        return new if after is None else after.append(new)
+
+
+def time_storage(
+    unit: str, *, zoned: bool = False, limits: tuple[int, int] = TICK_LIMITS
+) -> Storage:
+    """The storage of times counted in a NumPy unit, such as "ns" or "D"."""
+    is_coarse = unit[-1] in "YM" or unit == "generic"
+    per_day = 1 if is_coarse else np.timedelta64(1, "D") // np.timedelta64(1, unit)  # type: ignore[call-overload]
+    return Storage(np.dtype(np.int64), max(1, int(per_day)), zoned, limits)
+
+
+def masked(xp: Any, values: Array, missing: Array) -> Raw:
+    """Values with missing cells, as ``read`` gives them: NaN in floats, else zero and a mask."""
+    if values.dtype.kind == "f":
+        return Raw(xp.where(missing, np.nan, values).astype(values.dtype, copy=False))
+    return Raw(xp.where(missing, values.dtype.type(0), values), missing)
+
+
+def repeat_rows(home: Backend, rows: Array, counts: Sequence[int], after: Array = None) -> Array:
+    """An array of each row as often as its count says, following another array if there is one."""
+    first = 0 if after is None else len(after)
+    out = home.xp.empty((first + sum(counts), *rows.shape[1:]), rows.dtype)
+    pairs = [] if after is None else [(out[:first], after)]
+    for index, count in enumerate(counts):
+        if count:
+            run = out[first : first + count]
+            pairs.append((run, home.xp.broadcast_to(rows[index : index + 1], run.shape)))
+            first += count
+    with home.copying(pairs):
+        return out

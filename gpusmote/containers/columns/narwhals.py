@@ -1,0 +1,90 @@
+"""polars series and Arrow chunked arrays, through narwhals."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import narwhals as nw
+import numpy as np
+
+from gpusmote.backends import HostArray
+from gpusmote.containers.columns import Column, masked, time_storage
+from gpusmote.containers.encoding import Raw
+from gpusmote.containers.schema import Storage
+
+_NUMBERS = {
+    f"{name}{bits}": np.dtype(f"{name.lower()}{bits}")
+    for name in ("Int", "UInt", "Float")
+    for bits in (8, 16, 32, 64)
+    if (name, bits) != ("Float", 8)
+} | {"Boolean": np.dtype(bool)}
+
+
+class NarwhalsColumn(Column):
+    @property
+    def series(self) -> nw.Series[Any]:
+        series: nw.Series[Any] = nw.from_native(self.native, series_only=True)
+        return series
+
+    def storage(self) -> Storage | None:
+        dtype = self.series.dtype
+        if isinstance(dtype, nw.Datetime | nw.Duration):
+            return time_storage(dtype.time_unit, zoned=bool(getattr(dtype, "time_zone", None)))
+        if dtype == nw.Date:
+            return time_storage("D", limits=(-(2**31), 2**31 - 1))
+        plain = _NUMBERS.get(type(dtype).__name__)
+        return None if plain is None else Storage(plain)
+
+    def read(self) -> Raw:
+        series = self.series
+        if series.dtype == nw.Date:
+            series = series.cast(nw.Int32).cast(nw.Int64)
+        elif series.dtype.is_temporal():
+            series = series.cast(nw.Int64)
+        if series.dtype.is_float() or not series.null_count():
+            return Raw(series.to_numpy())  # a null float reads as NaN
+        # Filled first, since integers with nulls would pass through float64.
+        filled = series.fill_null(False if series.dtype == nw.Boolean else 0)
+        return masked(np, filled.to_numpy(), series.is_null().to_numpy())
+
+    def build(self, values: HostArray) -> Column:
+        like = self.series
+        values = values.astype(np.int32) if like.dtype == nw.Date else values
+        built = nw.new_series(like.name, values, backend=like.implementation)
+        return NarwhalsColumn(
+            (built if built.dtype == like.dtype else built.cast(like.dtype)).to_native()
+        )
+
+    def missing_as(self, donors: Self) -> Column:
+        return NarwhalsColumn(
+            self.series.zip_with(~donors.series.is_null(), donors.series).to_native()
+        )
+
+    def take(self, rows: HostArray) -> Column:
+        if self.series.implementation.is_polars():
+            return NarwhalsColumn(self.native.gather(rows))
+        return NarwhalsColumn(self.native.take(rows))
+
+    def append(self, other: Self) -> Column:
+        """Both libraries' columns are immutable, so the result shares this one's memory."""
+        series = self.series
+        if series.implementation.is_polars():
+            return NarwhalsColumn(self.native.clone().append(other.native))
+        chunks = [*self.native.chunks, *other.native.chunks]
+        return NarwhalsColumn(
+            nw.get_native_namespace(series).chunked_array(chunks, self.native.type)
+        )
+
+    def factorize(self) -> tuple[HostArray, Sequence[Any]]:
+        series = self.series
+        if series.implementation.is_pyarrow():
+            value_type = getattr(self.native.type, "value_type", self.native.type)
+            plain = self.native.cast(value_type) if series.dtype == nw.Categorical else self.native
+            encoded = plain.dictionary_encode().combine_chunks()
+            return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary.to_pylist()
+        values = self.native.drop_nulls().unique(maintain_order=True)
+        codes = self.native.replace_strict(values, np.arange(len(values)), default=-1)
+        return codes.to_numpy(), values.to_list()
+
+    def wall_clock(self, ticks: HostArray) -> HostArray:
+        zoned = NarwhalsColumn(self.build(ticks).native).series
+        return zoned.dt.replace_time_zone(None).cast(nw.Int64).to_numpy()

@@ -1,0 +1,138 @@
+"""Columns that are NumPy arrays: plain ones, and Python objects typed by what they hold."""
+
+import datetime
+import numbers
+from collections.abc import Sequence
+from functools import cached_property
+from operator import attrgetter
+from typing import Any, Self
+
+import numpy as np
+
+from gpusmote.backends import Backend, HostArray
+from gpusmote.containers.columns import Column, masked, repeat_rows, time_storage
+from gpusmote.containers.encoding import Raw
+from gpusmote.containers.schema import PROBE_ROWS, Storage
+
+_MISSING_TYPES = {"NoneType", "NAType", "NaTType"}
+_PLAIN = {"builtins", "numpy"}  # not enums or fractions, which a float would not stand for
+_TIME_TYPES: dict[type, tuple[str, Any, Any]] = {
+    datetime.date: ("M8[D]", datetime.date.min, datetime.date.max),
+    datetime.datetime: ("M8[us]", datetime.datetime.min, datetime.datetime.max),
+    datetime.timedelta: ("m8[us]", datetime.timedelta(-(10**8)), datetime.timedelta(10**8)),
+}
+
+
+def numpy_column(array: HostArray) -> Column:
+    return ObjectColumn(array) if array.dtype.kind == "O" else PlainColumn(array)
+
+
+class PlainColumn(Column):
+    def storage(self) -> Storage | None:
+        dtype = self.native.dtype
+        if dtype.kind in "mM":
+            unit, count = np.datetime_data(dtype)
+            return time_storage(unit if count == 1 else f"{count}{unit}")
+        return Storage(dtype, in_place=True) if dtype.kind in "fiub" else None
+
+    def read(self) -> Raw:
+        if self.native.dtype.kind not in "mM":
+            return Raw(self.native)
+        ticks, missing = self.native.view(np.int64), np.isnat(self.native)
+        return masked(np, ticks, missing) if missing.any() else Raw(ticks)
+
+    def build(self, values: HostArray) -> Column:
+        return PlainColumn(values.astype(self.native.dtype, copy=False))
+
+    def missing_as(self, donors: Self) -> Column:
+        return type(self)(np.where(donors.is_missing, donors.native, self.native))
+
+    @cached_property
+    def is_missing(self) -> HostArray:
+        missing: HostArray = self.native != self.native
+        return missing
+
+    def take(self, rows: HostArray) -> Column:
+        return PlainColumn(self.native[rows])
+
+    def append(self, other: Self) -> Column:
+        return type(self)(np.concatenate([self.native, other.native]))
+
+    def factorize(self) -> tuple[HostArray, Sequence[Any]]:
+        values, codes = np.unique(self.native, return_inverse=True)
+        return np.where(self.is_missing, -1, codes), list(values)
+
+    def repeat(self, home: Backend, counts: Sequence[int], after: Column | None) -> Column:
+        original = None if after is None else after.native
+        return type(self)(repeat_rows(home, self.native, counts, original))
+
+
+class ObjectColumn(PlainColumn):
+    """Python objects are numbers, flags or times only if every one that is present is."""
+
+    @cached_property
+    def is_missing(self) -> HostArray:
+        types = np.fromiter(map(type, self.native), object, len(self.native))
+        missing = np.zeros(len(types), bool)
+        for kind in set(types):
+            if kind.__name__ in _MISSING_TYPES:
+                missing |= types == np.array([kind])
+            elif issubclass(kind, float | np.floating):
+                is_float = types == np.array([kind], object)
+                missing[is_float] = np.isnan(self.native[is_float].astype(float))
+        return missing
+
+    @cached_property
+    def value_dtype(self) -> np.dtype[Any] | None:
+        probe = ObjectColumn(self.native[:PROBE_ROWS])
+        if any(isinstance(value, str) for value in probe.native):
+            return None
+        present = self.native[~self.is_missing]
+        types = set(map(type, present))
+        if types <= {bool, np.bool_}:
+            return np.dtype(bool)
+        if all(issubclass(kind, int | np.integer) and kind.__module__ in _PLAIN for kind in types):
+            low, high = int(present.min()), int(present.max())
+            if low >= -(2**63) and high < 2**63:
+                return np.dtype(np.int64)
+            return np.dtype(np.uint64) if low >= 0 and high < 2**64 else None
+        if all(issubclass(kind, numbers.Real) and kind.__module__ in _PLAIN for kind in types):
+            return np.dtype(np.float64)
+        kind = types.pop()
+        if types or kind not in _TIME_TYPES:
+            return None
+        if kind is datetime.datetime and any(map(attrgetter("tzinfo"), present)):
+            return None
+        return np.dtype(_TIME_TYPES[kind][0])
+
+    def storage(self) -> Storage | None:
+        dtype = self.value_dtype
+        if dtype is None or dtype.kind not in "mM":
+            return None if dtype is None else Storage(dtype)
+        ends = next(ends for name, *ends in _TIME_TYPES.values() if name == dtype)
+        low, high = np.array(ends, dtype).astype(np.int64).tolist()
+        return time_storage(np.datetime_data(dtype)[0], limits=(low, high))
+
+    def read(self) -> Raw:
+        values = np.zeros(len(self), self.value_dtype)
+        values[~self.is_missing] = self.native[~self.is_missing]
+        values = PlainColumn(values).read().values
+        return masked(np, values, self.is_missing) if self.is_missing.any() else Raw(values)
+
+    def build(self, values: HostArray) -> Column:
+        return ObjectColumn(values.astype(self.value_dtype).astype(object))
+
+    def take(self, rows: HostArray) -> Column:
+        taken = ObjectColumn(self.native[rows])
+        if "value_dtype" in vars(self):  # decided over the whole column
+            taken.value_dtype = self.value_dtype
+        return taken
+
+    def factorize(self) -> tuple[HostArray, Sequence[Any]]:
+        try:
+            distinct = np.fromiter(dict.fromkeys(self.native), object)
+        except TypeError as error:
+            raise ValueError(f"Labels and categories must be hashable: {error}.") from error
+        values = distinct[~ObjectColumn(distinct).is_missing].tolist()
+        places = dict.fromkeys(distinct, -1) | {value: place for place, value in enumerate(values)}
+        return np.fromiter(map(places.__getitem__, self.native), np.int32, len(self)), values

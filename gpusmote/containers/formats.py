@@ -1,0 +1,201 @@
+"""Splitting a frame or a series into columns, and joining columns into another like it."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from narwhals import dependencies as is_a
+
+from gpusmote.backends import Backend, HostArray
+from gpusmote.backends.cpu import CpuBackend
+from gpusmote.backends.cuda import CudaBackend
+from gpusmote.containers.columns import Column
+from gpusmote.containers.columns.cudf import CudfColumn
+from gpusmote.containers.columns.narwhals import NarwhalsColumn
+from gpusmote.containers.columns.numpy import numpy_column
+
+
+class Format(ABC):
+    """A container's type and header, with none of its rows."""
+
+    @abstractmethod
+    def join(self, columns: Sequence[Column], matrix: HostArray | None = None) -> Any:
+        """The container. ``matrix``, if given, is the one array that the columns are views of."""
+
+
+class Split(NamedTuple):
+    format: Format
+    columns: list[Column]
+    names: list[Any] | None
+    home: Backend
+    ndim: int
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self.columns[0]) if self.columns else 0, len(self.columns))[: self.ndim]
+
+
+def split(data: Any, n_jobs: int | None) -> Split | None:
+    """The columns of a frame, a series or an array of objects or times. None for anything else."""
+    host = CpuBackend(n_jobs)
+    if is_a.is_pandas_dataframe(data):
+        columns = [_pandas_column(series) for _, series in data.items()]
+        return Split(PandasFormat.of(data), columns, data.columns.tolist(), host, 2)
+    if is_a.is_pandas_series(data):
+        return Split(PandasFormat.of(data), [_pandas_column(data)], None, host, 1)
+    if is_a.is_polars_dataframe(data):
+        columns = [NarwhalsColumn(series) for series in data.get_columns()]
+        return Split(PolarsFormat(type(data)), columns, data.columns, host, 2)
+    if is_a.is_polars_series(data):
+        return Split(PolarsFormat(None), [NarwhalsColumn(data)], None, host, 1)
+    if (pa := sys.modules.get("pyarrow")) and isinstance(data, pa.Table | pa.RecordBatch):
+        columns = [_arrow_column(array) for array in data.columns]
+        return Split(ArrowFormat(type(data), data.schema), columns, data.column_names, host, 2)
+    if pa and isinstance(data, pa.ChunkedArray | pa.Array):
+        return Split(ArrowFormat(type(data), data.type), [_arrow_column(data)], None, host, 1)
+    if is_a.is_cudf_dataframe(data) or is_a.is_cudf_series(data):
+        frame = data.reset_index(drop=True)
+        names = frame.columns.tolist() if frame.ndim == 2 else None
+        columns = [
+            CudfColumn(s) for s in ([frame] if names is None else map(frame.__getitem__, names))
+        ]
+        header = frame.columns if frame.ndim == 2 else frame.name
+        return Split(CudfFormat(header, frame.ndim), columns, names, CudaBackend.open(), frame.ndim)
+    if isinstance(data, np.ndarray) and data.dtype.kind in "OmMT" and data.ndim in (1, 2):
+        cells = data.astype(object) if data.dtype.kind == "T" else data
+        columns = [numpy_column(c) for c in (cells.T if data.ndim == 2 else [cells])]
+        return Split(NumpyFormat(data.dtype, data.ndim), columns, None, host, data.ndim)
+    return None
+
+
+@dataclass(frozen=True)
+class NumpyFormat(Format):
+    dtype: np.dtype[Any]
+    ndim: int
+
+    def join(self, columns: Sequence[Column], matrix: HostArray | None = None) -> HostArray:
+        arrays = [column.native for column in columns]
+        joined: HostArray = np.stack(arrays, axis=1) if self.ndim == 2 else arrays[0]
+        return joined.astype(self.dtype, copy=False)
+
+
+@dataclass(frozen=True)
+class PandasFormat(Format):
+    constructor: Any
+    header: Any  # a frame's column index, or a series' name
+    dtypes: list[Any]
+    attrs: dict[Any, Any]
+    ndim: int
+
+    @classmethod
+    def of(cls, data: Any) -> "PandasFormat":
+        if data.ndim == 1:
+            return cls(type(data), data.name, [data.dtype], dict(data.attrs), 1)
+        return cls(type(data), data.columns.copy(), data.dtypes.tolist(), dict(data.attrs), 2)
+
+    def join(self, columns: Sequence[Column], matrix: HostArray | None = None) -> Any:
+        import pandas as pd
+
+        if matrix is not None:
+            joined = self.constructor(matrix, columns=self.header, copy=False)
+        else:
+            index = pd.RangeIndex(len(columns[0]))
+            series = [
+                pd.Series(_pandas_array(column, dtype), index, dtype, copy=False)
+                for column, dtype in zip(columns, self.dtypes, strict=True)
+            ]
+            if self.ndim == 1:
+                joined = self.constructor(series[0], name=self.header, copy=False)
+            else:
+                joined = self.constructor(dict(enumerate(series)), index=index, copy=False)
+                joined.columns = self.header
+        joined.attrs = self.attrs
+        return joined
+
+
+@dataclass(frozen=True)
+class PolarsFormat(Format):
+    frame_type: Any  # None for a series
+
+    def join(self, columns: Sequence[Column], matrix: HostArray | None = None) -> Any:
+        series = [column.native for column in columns]
+        return self.frame_type(series) if self.frame_type else series[0]
+
+
+@dataclass(frozen=True)
+class ArrowFormat(Format):
+    container_type: Any
+    schema: Any  # or, for an array, its type
+
+    def join(self, columns: Sequence[Column], matrix: HostArray | None = None) -> Any:
+        import pyarrow as pa
+
+        is_table = isinstance(self.schema, pa.Schema)
+        types = self.schema.types if is_table else [self.schema]
+        arrays = [_cast(column.native, kind) for column, kind in zip(columns, types, strict=True)]
+        if self.container_type not in (pa.Table, pa.ChunkedArray):
+            arrays = [array.combine_chunks() for array in arrays]
+        return (
+            self.container_type.from_arrays(arrays, schema=self.schema) if is_table else arrays[0]
+        )
+
+
+@dataclass(frozen=True)
+class CudfFormat(Format):
+    header: Any  # a frame's column index, or a series' name
+    ndim: int
+
+    def join(self, columns: Sequence[Column], matrix: HostArray | None = None) -> Any:
+        series = [column.native for column in columns]
+        if isinstance(columns[0], CudfColumn):
+            library = sys.modules["cudf"]
+        else:  # unpickled where there is no GPU
+            import pandas as library  # type: ignore[no-redef]
+
+            series = [array.to_pandas() for array in series]
+        if self.ndim == 1:
+            return series[0].rename(self.header)
+        joined = library.DataFrame(dict(enumerate(series)))
+        joined.columns = self.header
+        return joined
+
+
+def _pandas_column(series: Any) -> Column:
+    import pandas as pd
+
+    from gpusmote.containers.columns.pandas import ExtensionColumn
+
+    if isinstance(series.dtype, np.dtype):
+        return numpy_column(series.to_numpy())
+    if isinstance(series.dtype, pd.ArrowDtype):
+        return _arrow_column(series.array.__arrow_array__())
+    return ExtensionColumn(series.array)
+
+
+def _pandas_array(column: Column, dtype: Any) -> Any:
+    import pandas as pd
+
+    if isinstance(dtype, pd.ArrowDtype):
+        return pd.arrays.ArrowExtensionArray(_cast(column.native, dtype.pyarrow_dtype))
+    return column.native
+
+
+def _arrow_column(array: Any) -> Column:
+    """Types that Arrow cannot take from, or narwhals cannot read, travel as their nearest kin."""
+    import pyarrow as pa
+
+    kin = {
+        pa.string_view(): pa.large_string(),
+        pa.binary_view(): pa.large_binary(),
+        pa.date64(): pa.timestamp("ms"),
+    }
+    chunked = array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+    twin = next((to for kind, to in kin.items() if kind == array.type), array.type)
+    return NarwhalsColumn(_cast(chunked, twin))
+
+
+def _cast(array: Any, kind: Any) -> Any:
+    return array if array.type == kind else array.cast(kind)

@@ -1,0 +1,99 @@
+"""Containers that only wrap another: torch tensors, lists and cudf.pandas proxies."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from gpusmote.backends import Array, HostArray
+from gpusmote.backends.cuda import CudaBackend
+from gpusmote.backends.protocol import is_device_array
+
+
+def _same(data: Any) -> Any:
+    return data
+
+
+class Wrapper(NamedTuple):
+    """Puts results back in the input's outer type."""
+
+    data: Callable[[Any], Any] = _same
+    indices: Callable[[Array], Any] = _same
+
+
+def unwrap(data: Any, name: str) -> tuple[Any, Wrapper]:
+    """The array, frame or sparse matrix inside ``data``. ``name`` is X or y."""
+    if (proxies := sys.modules.get("cudf.pandas")) and proxies.is_proxy_object(data):
+        return data.as_gpu_object(), Wrapper(_to_proxy)
+    if (torch := sys.modules.get("torch")) and isinstance(data, torch.Tensor):
+        return _from_torch(torch, data, name), Wrapper(partial(_to_torch, data.dtype), _to_tensor)
+    if isinstance(data, list | tuple | range):
+        return _from_list(data, name), Wrapper(_to_list)
+    if isinstance(data, np.ma.MaskedArray):
+        raise ValueError(
+            f"{name} is a masked array. Mark missing cells with NaN: {name}.filled(nan)."
+        )
+    if isinstance(data, np.ndarray):
+        return np.asarray(data), Wrapper()
+    if is_device_array(data) or sparse.issparse(data):
+        return data, Wrapper()
+
+    library = type(data).__module__.split(".")[0]
+    if hasattr(data, "__dask_graph__"):
+        raise ValueError(f"{name} is a Dask collection. Use gpusmote.dask.fit_resample.")
+    if library == "polars" and hasattr(data, "collect"):
+        raise ValueError(f"{name} is a lazy frame. Call .collect() on it first.")
+    if library == "cupyx":
+        raise ValueError(f"{name} is sparse and on a GPU. Pass {name}.toarray(), or {name}.get().")
+    if library == "pandas" and not hasattr(data, "iloc") and hasattr(data, "dtype"):
+        return sys.modules["pandas"].Series(data), Wrapper(_to_pandas_array)
+    return data, Wrapper()
+
+
+def _from_torch(torch: Any, tensor: Any, name: str) -> Array:
+    if tensor.layout != torch.strided or tensor.device.type not in ("cpu", "cuda"):
+        raise ValueError(f"{name} must be a dense tensor on the CPU or a CUDA device.")
+    tensor = tensor.detach()
+    if tensor.dtype == torch.bfloat16:  # NumPy lacks it, and float32 holds it exactly
+        tensor = tensor.float()
+    if not tensor.is_cuda:
+        return np.from_dlpack(tensor)
+    backend = CudaBackend.open(tensor.device.index)
+    with backend.activate():
+        return backend.xp.from_dlpack(tensor)  # unlike asarray, this orders the two streams
+
+
+def _to_tensor(array: Array) -> Any:
+    import torch
+
+    return torch.from_dlpack(array)
+
+
+def _to_torch(dtype: Any, array: Array) -> Any:
+    return _to_tensor(array).to(dtype)
+
+
+def _from_list(items: Any, name: str) -> HostArray:
+    """Objects, so that integers beside floats or text stay integers."""
+    array = np.array(items, object)
+    if name == "y" and array.ndim == 2 and isinstance(items[0], tuple):  # tuples are labels
+        return np.fromiter(items, object)
+    if name == "X" and array.ndim == 1 and len(items) and np.ndim(items[0]):
+        raise ValueError("The rows of X differ in length.")
+    return array
+
+
+def _to_list(array: HostArray) -> Any:
+    return array.tolist()
+
+
+def _to_pandas_array(series: Any) -> Any:
+    return series.array
+
+
+def _to_proxy(data: Any) -> Any:
+    proxies = sys.modules.get("cudf.pandas")
+    return proxies.as_proxy_object(data) if proxies else data

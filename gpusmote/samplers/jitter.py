@@ -1,0 +1,88 @@
+"""Real rows, drawn uniformly, with or without normal noise."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from gpusmote.base import BaseSampler
+from gpusmote.parameters import DICT, NONE, Rule, number
+from gpusmote.plans import CopyPlan, JitterPlan, Plan
+from gpusmote.problem import ClassData
+from gpusmote.samplers.moments import moments
+from gpusmote.strategy import Strategy
+from gpusmote.streams import RandomState
+
+
+class RandomOverSampler(BaseSampler):
+    """Copy uniformly drawn rows of the class.
+
+    Parameters
+    ----------
+    shrinkage : float, dict or None, default=None
+        Add normal noise to the copies (a smoothed bootstrap), as in imbalanced-learn: this factor
+        times Silverman's constant times the column's standard deviation in the class. A dict
+        gives one factor per class.
+
+    The other parameters are those of :class:`~gpusmote.base.BaseSampler`.
+
+    Examples
+    --------
+    >>> RandomOverSampler().fit_resample([["a"], ["b"], ["c"]], [0, 0, 1])
+    ([['a'], ['b'], ['c'], ['c']], [0, 0, 1, 1])
+    """
+
+    shrinkage: float | Mapping[Any, float] | None
+
+    _rules: ClassVar[dict[str, Rule]] = {"shrinkage": NONE | number(0) | DICT}
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Strategy = "auto",
+        random_state: RandomState = None,
+        shrinkage: float | Mapping[Any, float] | None = None,
+        categorical_features: Any = "auto",
+        device: str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def _copies(self) -> bool:
+        return self.shrinkage is None
+
+    def _plan(self, data: ClassData) -> Plan:
+        if self.shrinkage is None:
+            return CopyPlan(data.every_row_a_seed())
+        shrinkage: Any = self.shrinkage
+        if isinstance(shrinkage, Mapping):
+            shrinkage = shrinkage.get(data.label)
+            number(0).check(f"The shrinkage of class {data.label!r}", shrinkage)
+        n_rows, width = data.problem.table.n_rows, len(data.schema.numeric)
+        silverman = (4 / ((width + 2) * n_rows)) ** (1 / (width + 4))
+        return _jitter(data, shrinkage * silverman)
+
+
+class NDO(BaseSampler):
+    """Add normal noise to uniformly drawn rows, as wide as the standard error of the class mean.
+
+    The parameters are those of :class:`~gpusmote.base.BaseSampler`.
+
+    Examples
+    --------
+    >>> X, y = np.arange(10.0).reshape(-1, 1), np.array([0] * 7 + [1] * 3)
+    >>> NDO(random_state=0).fit_resample(X, y)[0].shape
+    (14, 1)
+    """
+
+    def _plan(self, data: ClassData) -> Plan:
+        return _jitter(data, data.size**-0.5)
+
+
+def _jitter(data: ClassData, deviations: float) -> Plan:
+    """Noise whose scale is this many of each column's standard deviations."""
+    dtype = data.schema.dtype
+    with np.errstate(over="ignore"):
+        scales = deviations * moments(data.backend, data.values, data.extremes).deviation
+    scales = np.minimum(scales, np.finfo(dtype).max).astype(dtype)
+    return JitterPlan(data.every_row_a_seed(), data.values, data.backend.asarray(scales))

@@ -1,0 +1,62 @@
+"""Where each random word comes from.
+
+Philox4x64-10 turns a key and a counter into eight 32-bit words. The key comes from
+``random_state``, and the counter is (block + 1, class, purpose, 0). Cell (i, j) of a class's new
+rows takes word ``i * pitch + j``, so any range of rows can be made alone, on any backend.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TypeAlias
+
+import numpy as np
+
+RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+WORDS_PER_BLOCK = 8
+WIDEST_PACKED_ROW = 64
+
+
+class Purpose(IntEnum):
+    """What a stream's words are for. No two uses share words."""
+
+    CELLS = 0
+    DONORS = 1
+    GAPS = 2
+    ROUNDING = 3
+    ROUNDING_MULTIPLIERS = 4
+    FIT = 5
+
+
+@dataclass(frozen=True)
+class Stream:
+    """One sequence of random words."""
+
+    key: int
+    class_index: int = 0
+    purpose: int = Purpose.CELLS
+
+    def of(self, purpose: int) -> "Stream":
+        """The same class's stream for another purpose."""
+        return Stream(self.key, self.class_index, purpose)
+
+
+def pitch(n_columns: int) -> int:
+    """Words per row. Wide rows start on a Philox block, so that kernels can cut them into tiles."""
+    if n_columns <= WIDEST_PACKED_ROW:
+        return n_columns
+    return n_columns + -n_columns % WORDS_PER_BLOCK
+
+
+def key_from(random_state: RandomState) -> int:
+    """Reduce a ``random_state`` to a 128-bit key.
+
+    None draws from NumPy's global generator, as scikit-learn does.
+    """
+    if random_state is None:
+        entropy = np.random.bytes(16)
+    elif isinstance(random_state, np.random.RandomState | np.random.Generator):
+        entropy = random_state.bytes(16)
+    else:
+        entropy = np.random.SeedSequence(int(random_state)).generate_state(4).tobytes()
+    return int.from_bytes(entropy, "little")

@@ -1,0 +1,162 @@
+"""The CUDA backend's host code: devices, streams, transfers and the checked launch."""
+
+import pickle
+import sys
+
+import numpy as np
+import pytest
+
+from gpusmote import FastSMOTE, fast_smote
+from gpusmote.backends import cuda
+from gpusmote.backends.cuda import CudaBackend
+from gpusmote.streams import Stream
+from tests.catalogue import imbalanced, same_bits, samplers
+from tests.emulator import device_capacity, emulated_cupy, ledger
+
+
+def expected(X, y):
+    return FastSMOTE(random_state=0, device="cpu").fit_resample(X, y)[0]
+
+
+def test_fast_smote_takes_seven_launches_and_three_synchronisations(emulator):
+    X, y = map(emulator.put, imbalanced((900, 100), dtype=np.float32))
+    ledger.reset()
+    FastSMOTE().fit_resample(X, y)
+    assert (len(ledger.launches), ledger.synchronizations) == (7, 3)
+
+
+@samplers(lambda entry: "SVM" not in entry.name and "KMeans" not in entry.name)
+def test_what_reaches_the_host_does_not_grow_with_the_rows(emulator, entry):
+    copied = []
+    for scale in (1, 4):
+        X, y = map(emulator.put, imbalanced((150 * scale, 60 * scale)))
+        ledger.reset()
+        entry.make().fit_resample(X, y)
+        copied.append(ledger.bytes_to_host)
+    assert copied[1] <= copied[0] + 200  # a hundred more class rows would be 800 bytes or more
+
+
+def test_data_is_computed_on_its_own_device(emulator):
+    X, y = imbalanced()
+    with emulator.xp.cuda.Device(1):
+        there = emulator.put(X), emulator.put(y)
+    ledger.reset()
+    sampler = FastSMOTE(random_state=0)
+    X_res, _ = sampler.fit_resample(*there)
+    assert (sampler.device_, X_res.device.id) == ("cuda:1", 1)
+    assert {device for _, device, _ in ledger.launches} == {1}
+    assert emulator.xp.cuda.runtime.getDevice() == 0
+    assert same_bits(X_res.get(), expected(X, y))
+
+
+@samplers()
+def test_another_gpu_can_compute(emulator, entry):
+    X, y = imbalanced()
+    sampler = entry.make(device="cuda:1")
+    X_res, _ = sampler.fit_resample(emulator.put(X), emulator.put(y))
+    assert (sampler.device_, X_res.device.id) == ("cuda:1", 0)
+    assert same_bits(X_res.get(), emulator.resample(entry.make(), X, y)[0])
+
+
+def test_output_lies_with_the_input_wherever_it_is_computed(gpu):
+    X, y = imbalanced()
+    from_host = FastSMOTE(random_state=0, device="cuda")
+    assert same_bits(from_host.fit_resample(X, y)[0], expected(X, y))
+    from_device = FastSMOTE(random_state=0, device="cpu")
+    X_res, y_res = from_device.fit_resample(gpu.put(X), y.astype(str))
+    assert same_bits(gpu.get(X_res), expected(X, y)) and y_res.dtype.kind == "U"
+    assert (from_host.device_, from_device.device_) == ("cuda:0", "cpu")
+    assert FastSMOTE().fit(X, y).device_ == "cpu"
+
+
+def test_launches_use_the_current_stream(emulator, monkeypatch):
+    monkeypatch.setattr(cuda, "OVERLAPPED_COPY_BYTES", 0)
+    X, y = imbalanced()
+    with emulator.xp.cuda.Stream(non_blocking=True) as stream:
+        ledger.reset()
+        X_res, _ = emulator.resample(FastSMOTE(random_state=0), X, y)
+        assert emulator.xp.cuda.get_current_stream() is stream
+    assert all(used is stream for _, _, used in ledger.launches)
+    assert same_bits(X_res, expected(X, y))
+
+
+@pytest.mark.gpu
+def test_a_busy_non_default_stream_stays_in_order():
+    import cupy
+
+    X, y = imbalanced((1_500_000, 50_000), width=16, dtype=np.float32)
+    with cupy.cuda.Stream(non_blocking=True):
+        there, labels = cupy.asarray(X), cupy.asarray(y)
+        for _ in range(200):  # still queued when the sampler starts
+            there *= -1
+        X_res, _ = FastSMOTE(random_state=0).fit_resample(there, labels)
+        there.fill(0)
+        assert same_bits(X_res.get(), expected(X, y))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("order", "CF")
+def test_an_output_past_2_to_the_31_cells(order):
+    import cupy
+
+    X, y = imbalanced((100, 50), width=33, dtype=np.float32)
+    n_new = 2**31 // 32 + 1001
+    if not CudaBackend.open().has_room(n_new * 150):
+        pytest.skip("needs 10 GB of GPU memory")
+    sampler = FastSMOTE(sampling_strategy={1: 50 + n_new}, random_state=0)
+    X_res, _ = sampler.fit_resample(cupy.asarray(X, order=order), cupy.asarray(y))
+    on_host = sampler.fit(X, y)
+    for start in (0, n_new // 2, 2**31 // 33 - 600, n_new - 1000):
+        rows = X_res[150 + start : 150 + start + 1000].get()
+        assert same_bits(rows, on_host.sample(start, start + 1000)[0])
+
+
+def test_running_out_of_device_memory_is_clear_and_harmless(emulator):
+    X, y = imbalanced()
+    with device_capacity(2**22), pytest.raises(ValueError, match=r"0\.03 GB.*cuda:0.*iter_samples"):
+        emulator.resample(FastSMOTE(sampling_strategy={1: 10**6}), X, y)
+    assert same_bits(emulator.resample(FastSMOTE(random_state=0), X, y)[0], expected(X, y))
+
+
+def test_a_launch_checks_its_arguments(gpu):
+    out, anchors = gpu.xp.empty((4, 2), np.float32), gpu.xp.zeros((3, 2), np.float64)
+    with pytest.raises(TypeError, match="takes float32"):
+        gpu.backend.fill_modes(out, Stream(0), 0, anchors)
+    with pytest.raises(TypeError, match="contiguous"):
+        gpu.backend.take_rows(out, out, gpu.xp.zeros(8, np.int64)[::2])
+
+
+@samplers()
+def test_a_pickle_returns_to_the_gpu(gpu, entry):
+    sampler = entry.make().fit(*map(gpu.put, imbalanced()))
+    loaded = pickle.loads(pickle.dumps(sampler))
+    assert same_bits(gpu.get(loaded.sample()[0]), gpu.get(sampler.sample()[0]))
+
+
+@pytest.mark.emulated
+@samplers()
+def test_a_pickle_loads_with_no_gpu(entry, monkeypatch):
+    with emulated_cupy() as cupy:
+        sampler = entry.make().fit(*map(cupy.asarray, imbalanced()))
+        saved, rows = pickle.dumps(sampler), sampler.sample()[0].get()
+    monkeypatch.setitem(sys.modules, "cupy", None)
+    loaded = pickle.loads(saved)
+    assert loaded.device_ == "cpu"
+    np.testing.assert_allclose(loaded.sample()[0], rows, atol=1e-5)
+
+
+def test_asking_for_cuda_says_why_it_cannot_work(emulator, monkeypatch):
+    X = imbalanced()[0]
+    with pytest.raises(ValueError, match="no cuda:2: this process sees 2"):
+        fast_smote(X, 5, device="cuda:2")
+
+    def no_driver():
+        raise emulator.xp.cuda.runtime.CUDARuntimeError(35)
+
+    monkeypatch.setattr(emulator.xp.cuda.runtime, "getDeviceCount", no_driver)
+    with pytest.raises(ValueError, match="no usable NVIDIA driver"):
+        fast_smote(X, 5, device="cuda")
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "cupy", None)
+        with pytest.raises(ValueError, match=r"needs CuPy.*cuda13 extra"):
+            fast_smote(X, 5, device="cuda")
