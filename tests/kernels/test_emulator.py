@@ -20,6 +20,8 @@ from tests.emulator import (
     run_sanitized,
 )
 
+pytestmark = pytest.mark.kernels
+
 # Each block sums its 64 values, and writes the sum four times with one wide store.
 BLOCK_SUMS = """
 struct alignas(16) Quad { float values[4]; };

@@ -8,7 +8,7 @@ from types import ModuleType
 import numpy as np
 
 from ..compiler import CompileError
-from . import creation, devices, memory
+from . import creation, devices, memory, random
 from .array import ndarray
 from .functions import FUNCTIONS
 from .methods import install_methods
@@ -66,6 +66,7 @@ cupy = _module(
     **FUNCTIONS,
     **{name: getattr(creation, name) for name in creation.__all__},
     **{name: getattr(np, name) for name in SAME_AS_NUMPY.split()},
+    random=_module("cupy.random", default_rng=random.default_rng),
     cuda=_module(
         "cupy.cuda",
         Device=devices.Device,

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from tests.kernels.instantiations import check_listed
+
 from ..accounting import Launch, ledger
 from ..kernel import CompiledKernel
 from .array import ndarray, storage_of
@@ -25,6 +27,7 @@ class RawModule:
         """Build kernels one by one, so that a test pays only for those that it launches."""
         if name not in self._kernels:
             self._check_findable(name)
+            check_listed(name)
             macros = [option for option in self.options if option.startswith("-D")]
             self._kernels[name] = RawKernel(CompiledKernel(self.code, name, macros))
         return self._kernels[name]

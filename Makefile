@@ -1,0 +1,69 @@
+# Each target builds the environment that it needs. docs/development.md describes them.
+PYTHON ?= python3
+OUT ?= results
+DATA ?=
+
+BIN := .venv/bin
+PYTEST := pytest -q -n auto
+NO_SKIPS := -p tests.kernels.no_skips
+
+# The newest CUDA that the driver runs, as "12" or "13". Empty without a driver.
+DRIVER_CUDA := $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA[A-Z ]*Version: *\([0-9]*\).*/\1/p' | head -n 1)
+CUDA := $(if $(filter-out 10 11,$(DRIVER_CUDA)),$(if $(filter 12,$(DRIVER_CUDA)),12,13))
+
+# The kernel layers need Linux. CI may not leave them out.
+KERNEL_LAYERS := $(if $(CI)$(filter Linux,$(shell uname -s)),test-kernels,no-kernel-layers)
+
+.PHONY: test lint test-python test-kernels no-kernel-layers demo gpu-check bench
+
+test: lint test-python $(KERNEL_LAYERS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test-python: .venv/.dev
+	$(BIN)/$(PYTEST) -m "not kernels and not emulated"
+
+test-kernels: .venv/.dev
+	$(BIN)/$(PYTEST) $(NO_SKIPS) -m "kernels and not emulated"
+	$(BIN)/python -m tests.emulator $(PYTEST) $(NO_SKIPS) -m emulated
+
+no-kernel-layers:
+	@echo "The CUDA kernels were not tested: NVRTC and the emulator need Linux."
+
+demo: .venv-demo/.cuda$(CUDA)
+	.venv-demo/bin/python examples/demo.py
+
+gpu-check: .venv-gpu/.cuda$(CUDA)
+	.venv-gpu/bin/python -m bench.gpu_check --out "$(OUT)"
+
+bench: .venv/.bench
+	$(BIN)/python -m bench.fast_smote $(if $(DATA),--data "$(DATA)")
+	$(BIN)/python -m bench.memory
+	$(BIN)/python -m bench.keel
+
+# Installs $(1) in the target's folder. The target is a stamp, so a failed install is retried.
+define install
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("gpusmote needs Python 3.11 or later: run make with PYTHON=python3.11")'
+	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --editable $(1)
+	touch $@
+endef
+
+.venv/.dev: pyproject.toml
+	$(call install,".[dev]")
+
+.venv/.bench: .venv/.dev
+	$(call install,".[bench]")
+
+.venv-demo/.cuda$(CUDA): pyproject.toml
+	$(call install,".$(if $(CUDA),[cuda$(CUDA)])")
+
+# The plain CuPy baseline draws from cuRAND, and torch's neighbour search multiplies with cuBLAS.
+GPU_PACKAGES := ".[gpu-check,cuda$(CUDA)]" "cuda-toolkit[cublas,curand]==$(CUDA).*"
+
+.venv-gpu/.cuda$(CUDA): pyproject.toml
+	@test -n "$(CUDA)" || { echo "gpu-check needs an NVIDIA driver for CUDA 12 or later."; exit 1; }
+	$(call install,$(GPU_PACKAGES))
