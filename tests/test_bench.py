@@ -1,0 +1,140 @@
+"""The benchmarks keep working, and refuse wrong results. Nothing here judges a speed."""
+
+import gzip
+import os
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+
+from bench import datasets, fast_smote, gpu_check, keel, keel_sets, memory, report
+from bench.checks import WrongResultError, check_balanced
+from bench.gpu import plain_cupy
+from bench.steps import REPOSITORY, Step
+from bench.timing import best_times
+from gpusmote import FastSMOTE
+from tests.catalogue import SAMPLERS
+
+SMALL = datasets.Shape(400, 5, 0.1)
+
+# The GPU check may not count on these.
+ABSENT = "cuda dask distributed duckdb imblearn lightgbm matplotlib nvtx polars rich xdist"
+
+
+def test_contenders_are_checked_and_then_take_turns():
+    calls = []
+    contenders = {name: lambda name=name: calls.append(name) for name in "ab"}
+    times = best_times(contenders, lambda name, _: calls.append(name.upper()), repeats=2)
+    assert "".join(calls) == "aAbBabab" and list(times) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "value", "failure"),
+    [
+        (np.s_[0, 0], 9, "original rows"),
+        (np.s_[-1, 0], 99, "range"),
+        (np.s_[-1, 0], np.nan, "range"),
+        (np.s_[400:, 2], 1, "variety"),
+    ],
+)
+def test_a_wrong_result_is_refused(cells, value, failure):
+    X, y = SMALL.generate()
+    result = FastSMOTE(random_state=0).fit_resample(X, y)
+    check_balanced("right", X, y, result)
+    result[0][cells] = value
+    with pytest.raises(WrongResultError, match=failure):
+        check_balanced("wrong", X, y, result)
+
+
+def test_verdicts():
+    verdicts = [report.verdict(value, at_least=3) for value in (3, 2.9, np.nan)]
+    assert verdicts == ["met", "missed", "not measured"]
+
+
+def test_cpu_benchmark_runs_on_generated_and_real_data(tmp_path, capsys):
+    pytest.importorskip("imblearn")
+    for name in datasets.REAL_FILES:
+        with gzip.open(tmp_path / f"{name}.csv.gz", "wt") as file:
+            np.savetxt(file, np.column_stack(SMALL.generate()), delimiter=",", header="columns")
+    fast_smote.main(["--small", "--smote", "--repeats", "1", "--data", str(tmp_path)])
+    rows = re.findall(r"^\| (.+?) \|(?: [\d.,]+ ms \|){5}", capsys.readouterr().out, re.MULTILINE)
+    assert rows == [*(str(shape.small()) for shape in datasets.SHAPES), *datasets.REAL_FILES]
+
+
+def test_memory_benchmark_sees_the_output_and_little_more():
+    row = memory.measure_in_a_new_process(datasets.Shape(400_000, 32, 0.01), "FastSMOTE")
+    outputs, peak = (float(cell.removesuffix(" MB")) for cell in row[2:4])
+    assert peak > 0.8 * outputs and row[-1] == "met"
+
+
+def test_keel_format():
+    X, y = keel_sets.parse("@data\nM, 1.5, no\nF, <null>, no\nF, 2, yes \n\nI, 3E1, no\n")
+    assert (X.tolist(), y.tolist()) == ([[2, 1.5], [0, 2], [1, 30]], [0, 1, 0])
+    assert len(set(keel_sets.NAMES)) == 66
+
+
+def test_keel_scores_are_balanced_accuracies():
+    X, y = SMALL.generate()
+    assert keel.mean_recall(y, X[:, 0] > 0) == pytest.approx(
+        balanced_accuracy_score(y, X[:, 0] > 0)
+    )
+    scores = keel.score(
+        {"none": None, "fast": FastSMOTE()}, [(X, y), (X + 9 * y[:, None], y)], [0], 1
+    )
+    for overlapping, separated in scores.values():
+        assert (overlapping < 0.95).all() and (separated == 1).all()
+    assert (scores["none"][0] != scores["fast"][0]).any()
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_the_plain_cupy_baseline_is_fast_smote(gpu, order):
+    X, y = datasets.Shape(8000, 3, 0.05).generate(np.float64)
+    X = np.exp(X).copy(order)
+    generator = gpu.xp.random.default_rng(0)
+    X_res, y_res = map(gpu.get, plain_cupy.fit_resample(gpu.xp, gpu.put(X), gpu.put(y), generator))
+    check_balanced("plain CuPy", X, y, (X_res, y_res))
+    fitted = FastSMOTE().fit(X, y)
+    low, mode, high = fitted.min_[1], fitted.mode_[1], fitted.max_[1]
+    np.testing.assert_allclose(plain_cupy.modes(np, X[y == 1], low, high), mode)
+    for share, point in [(0.25, (low + mode) / 2), (0.5, mode), (0.75, (mode + high) / 2)]:
+        np.testing.assert_allclose((X_res[len(X) :] < point).mean(axis=0), share, atol=0.03)
+
+
+def test_gpu_check_carries_on_past_every_kind_of_failure(tmp_path):
+    def python(title, code, limit=60, **options):
+        return Step(title, [sys.executable, "-c", code], limit, **options)
+
+    steps = [
+        python("crash", "raise SystemExit('the reason')"),
+        python("hang", "import signal; signal.pause()", limit=0.2),
+        Step("absent", ["no-such-program"], 60),
+        python("idle", "print('3 skipped')", evidence="passed"),
+        python("last", "print('| table |')", prints_markdown=True),
+    ]
+    assert not gpu_check.run_check(steps, tmp_path / "results", 600, emulated=False)
+    text = (tmp_path / "results").read_text()
+    statuses = re.findall(r"^- \w+: (\w+)", text, re.MULTILINE)
+    assert statuses == ["failed", "failed", "not", "failed", "passed"]
+    assert "the reason" in text and "| table |" in text
+
+    assert not gpu_check.run_check(steps[-1:], tmp_path / "results", 0, emulated=False)
+    assert "no time left" in (tmp_path / "results").read_text()
+
+
+@pytest.mark.kernels
+def test_gpu_check_runs_under_the_emulator_with_few_packages(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        f"import sys\nsys.modules.update(dict.fromkeys({ABSENT.split()}))\n"
+    )
+    environment = os.environ | {"PYTHONPATH": str(tmp_path), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    command = [sys.executable, "-m", "bench.gpu_check", "--emulated", "--out", tmp_path / "out"]
+    code = subprocess.run(command, cwd=REPOSITORY, env=environment).returncode
+    (results,) = (tmp_path / "out").iterdir()
+    text = results.read_text()
+    assert code == 0, text
+    assert "EMULATED" in text and "Emulated GPU" in text
+    assert all(f"{entry.name}: " in text for entry in SAMPLERS)
+    assert not re.findall(r"\d ms|GB/s|\dx \||\| (?:met|missed) \|", text)
