@@ -26,9 +26,10 @@ lint: .venv/.dev
 test-python: .venv/.dev
 	$(BIN)/$(PYTEST) -m "not kernels and not emulated"
 
+# A sanitizer aborts the process, so its report must not sit in pytest's capture.
 test-kernels: .venv/.dev
 	$(BIN)/$(PYTEST) $(NO_SKIPS) -m "kernels and not emulated"
-	$(BIN)/python -m tests.emulator $(PYTEST) $(NO_SKIPS) -m emulated
+	$(BIN)/python -m tests.emulator $(PYTEST) $(NO_SKIPS) --capture=sys -m emulated
 
 no-kernel-layers:
 	@echo "The CUDA kernels were not tested: NVRTC and the emulator need Linux."
@@ -61,9 +62,8 @@ endef
 .venv-demo/.cuda$(CUDA): pyproject.toml
 	$(call install,".$(if $(CUDA),[cuda$(CUDA)])")
 
-# The plain CuPy baseline draws from cuRAND, and torch's neighbour search multiplies with cuBLAS.
-GPU_PACKAGES := ".[gpu-check,cuda$(CUDA)]" "cuda-toolkit[cublas,curand]==$(CUDA).*"
+GPU_EXTRAS := .[gpu-check,cuda$(CUDA)]
 
 .venv-gpu/.cuda$(CUDA): pyproject.toml
 	@test -n "$(CUDA)" || { echo "gpu-check needs an NVIDIA driver for CUDA 12 or later."; exit 1; }
-	$(call install,$(GPU_PACKAGES))
+	$(call install,"$(GPU_EXTRAS)")
