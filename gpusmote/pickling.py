@@ -29,7 +29,7 @@ class _Pickler(pickle.Pickler):
         if is_device_array(value):
             return _array, (value.get(), value.device.id)
         if isinstance(value, CudfColumn):
-            return _column, (pickle.dumps(value.native), value.native.to_arrow())
+            return _column, (pickle.dumps(value.native), value.to_arrow())
         return NotImplemented
 
 
@@ -47,6 +47,4 @@ def _array(array: HostArray, index: int) -> Any:
 def _column(series: bytes, arrow: Any) -> Any:
     if CudaBackend.works():
         return CudfColumn(pickle.loads(series))
-    import pyarrow as pa
-
-    return NarwhalsColumn(pa.chunked_array([arrow]))
+    return NarwhalsColumn(arrow)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from gpusmote.backends import home_of
+from gpusmote.backends import home_of, to_host
 from gpusmote.backends.cpu import CpuBackend
 from gpusmote.backends.protocol import is_device_array
 from gpusmote.containers.arrays import ArrayTable
@@ -21,6 +21,10 @@ from gpusmote.containers.wrappers import Wrapper, unwrap
 def open_table(X: Any, categorical_features: Any, n_jobs: int | None) -> tuple[Table, Wrapper]:
     data, wrapper = _open(X, "X", n_jobs)
     shape = data.shape
+    if shape[1:] == (0,):  # in scikit-learn's words, which its estimator checks look for
+        raise ValueError(
+            f"X is empty: it has 0 feature(s) (shape={shape}) while a minimum of 1 is required."
+        )
     if 0 in shape:
         raise ValueError(f"X is empty: it has shape {shape}.")
     if len(shape) != 2:
@@ -43,6 +47,22 @@ def open_labels(y: Any, n_jobs: int | None) -> Labels:
     if issparse(y):
         raise ValueError("y is sparse. Pass y.toarray().")
     return Labels(*_open(y, "y", n_jobs), n_jobs)
+
+
+def take_rows(container: Any, rows: Any, n_rows: int, name: str) -> Any:
+    """These rows of a container that must have ``n_rows``, in another like it on its device."""
+    data, wrapper = _open(container, name, None)
+    if data.shape[:1] != (n_rows,):
+        raise ValueError(f"{name} has shape {data.shape}, but X has {n_rows} rows.")
+    rows, _ = unwrap(rows, "rows")
+    if issparse(data):
+        return type(data)(data.tocsr()[to_host(rows)])
+    home = data.home if isinstance(data, Split) else home_of(data)
+    with home.activate():
+        rows = home.asarray(rows)
+        if isinstance(data, Split):
+            return wrapper.data(data.format.join([column.take(rows) for column in data.columns]))
+        return wrapper.data(data[rows])
 
 
 def _open(container: Any, name: str, n_jobs: int | None) -> tuple[Any, Wrapper]:

@@ -3,6 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -58,12 +59,11 @@ def split(data: Any, n_jobs: int | None) -> Split | None:
         return Split(ArrowFormat(type(data), data.type), [_arrow_column(data)], None, host, 1)
     if is_a.is_cudf_dataframe(data) or is_a.is_cudf_series(data):
         frame = data.reset_index(drop=True)
-        names = frame.columns.tolist() if frame.ndim == 2 else None
-        columns = [
-            CudfColumn(s) for s in ([frame] if names is None else map(frame.__getitem__, names))
-        ]
-        header = frame.columns if frame.ndim == 2 else frame.name
-        return Split(CudfFormat(header, frame.ndim), columns, names, CudaBackend.open(), frame.ndim)
+        device = CudaBackend.open()
+        if frame.ndim == 1:
+            return Split(CudfFormat(frame.name, 1), [CudfColumn(frame)], None, device, 1)
+        columns = [CudfColumn(series) for _, series in frame.items()]
+        return Split(CudfFormat(frame.columns, 2), columns, frame.columns.tolist(), device, 2)
     if isinstance(data, np.ndarray) and data.dtype.kind in "OmMT" and data.ndim in (1, 2):
         cells = data.astype(object) if data.dtype.kind == "T" else data
         columns = [numpy_column(c) for c in (cells.T if data.ndim == 2 else [cells])]
@@ -87,20 +87,22 @@ class PandasFormat(Format):
     constructor: Any
     header: Any  # a frame's column index, or a series' name
     dtypes: list[Any]
-    attrs: dict[Any, Any]
+    extras: dict[str, Any]  # attrs, and the properties that a subclass declares
     ndim: int
 
     @classmethod
     def of(cls, data: Any) -> "PandasFormat":
+        extras = {name: getattr(data, name) for name in data._metadata if hasattr(data, name)}
+        extras["attrs"] = deepcopy(data.attrs)
         if data.ndim == 1:
-            return cls(type(data), data.name, [data.dtype], dict(data.attrs), 1)
-        return cls(type(data), data.columns.copy(), data.dtypes.tolist(), dict(data.attrs), 2)
+            return cls(type(data), data.name, [data.dtype], extras, 1)
+        return cls(type(data), data.columns.copy(), data.dtypes.tolist(), extras, 2)
 
     def join(self, columns: Sequence[Column], matrix: HostArray | None = None) -> Any:
         import pandas as pd
 
         if matrix is not None:
-            joined = self.constructor(matrix, columns=self.header, copy=False)
+            joined = self.constructor(matrix, columns=self.header.copy(), copy=False)
         else:
             index = pd.RangeIndex(len(columns[0]))
             series = [
@@ -111,8 +113,9 @@ class PandasFormat(Format):
                 joined = self.constructor(series[0], name=self.header, copy=False)
             else:
                 joined = self.constructor(dict(enumerate(series)), index=index, copy=False)
-                joined.columns = self.header
-        joined.attrs = self.attrs
+                joined.columns = self.header.copy()
+        for name, value in self.extras.items():
+            setattr(joined, name, deepcopy(value) if name == "attrs" else value)
         return joined
 
 
@@ -122,7 +125,8 @@ class PolarsFormat(Format):
 
     def join(self, columns: Sequence[Column], matrix: HostArray | None = None) -> Any:
         series = [column.native for column in columns]
-        return self.frame_type(series) if self.frame_type else series[0]
+        # From a list, polars would rename a column whose name is empty.
+        return self.frame_type({s.name: s for s in series}) if self.frame_type else series[0]
 
 
 @dataclass(frozen=True)
@@ -152,12 +156,13 @@ class CudfFormat(Format):
         series = [column.native for column in columns]
         if isinstance(columns[0], CudfColumn):
             library = sys.modules["cudf"]
-        else:  # unpickled where there is no GPU
+        else:  # unpickled where there is no GPU. Arrow dtypes hold integers with nulls exactly
             import pandas as library  # type: ignore[no-redef]
 
-            series = [array.to_pandas() for array in series]
+            series = [array.to_pandas(types_mapper=library.ArrowDtype) for array in series]
         if self.ndim == 1:
-            return series[0].rename(self.header)
+            series[0].name = self.header  # cuDF's rename refuses a tuple
+            return series[0]
         joined = library.DataFrame(dict(enumerate(series)))
         joined.columns = self.header
         return joined
@@ -169,7 +174,7 @@ def _pandas_column(series: Any) -> Column:
     from gpusmote.containers.columns.pandas import ExtensionColumn
 
     if isinstance(series.dtype, np.dtype):
-        return numpy_column(series.to_numpy())
+        return numpy_column(np.asarray(series))
     if isinstance(series.dtype, pd.ArrowDtype):
         return _arrow_column(series.array.__arrow_array__())
     return ExtensionColumn(series.array)
@@ -194,6 +199,11 @@ def _arrow_column(array: Any) -> Column:
     }
     chunked = array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
     twin = next((to for kind, to in kin.items() if kind == array.type), array.type)
+    if twin.num_fields:  # nested, and so perhaps around such a type
+        try:
+            chunked[:1].take(np.arange(min(1, len(chunked))))
+        except NotImplementedError as error:
+            raise ValueError(f"Arrow cannot take rows of type {twin}. Cast that column.") from error
     return NarwhalsColumn(_cast(chunked, twin))
 
 

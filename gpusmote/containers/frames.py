@@ -8,7 +8,7 @@ import numpy as np
 
 from gpusmote.backends import Array, Backend, HostArray, to_host
 from gpusmote.containers import times
-from gpusmote.containers.columns import Column
+from gpusmote.containers.columns import Column, factorized
 from gpusmote.containers.columns.numpy import PlainColumn
 from gpusmote.containers.dense import DenseOutput
 from gpusmote.containers.encoding import Raw
@@ -63,11 +63,11 @@ class FrameTable(Table):
         return Raw(values, missing)
 
     def category_codes(self, rows: Array | None) -> Array:
-        columns = [self.columns[position] for position in self.schema.categories]
-        codes = [
-            (column if rows is None else column.take(rows)).factorize()[0] for column in columns
-        ]
-        return self.home.xp.stack([c.astype(np.int64) for c in codes], axis=1)
+        codes = []
+        for position in self.schema.categories.tolist():
+            column = self.columns[position] if rows is None else self.columns[position].take(rows)
+            codes.append(factorized(column, self.schema.describe(position))[0].astype(np.int64))
+        return self.home.xp.stack(codes, axis=1)
 
     def layout(self, rows: Array, raws: list[Raw], copies: bool, votes: Array | None) -> Layout:
         xp, schema = self.home.xp, self.schema

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gpusmote.backends import Array, Backend, HostArray, home_of, to_host
-from gpusmote.containers.columns import Column, repeat_rows
+from gpusmote.containers.columns import Column, factorized, repeat_rows
 from gpusmote.containers.columns.numpy import ObjectColumn
 from gpusmote.containers.formats import Format, Split
 from gpusmote.containers.wrappers import Wrapper
@@ -90,16 +90,17 @@ class Labels:
                 raise ValueError(f"y must be 1-D, or a one-hot matrix, but has shape {data.shape}.")
             is_matrix = data.ndim == 2 and data.shape[1] != 1
             return _from_one_hot(data) if is_matrix else data.reshape(-1), None
-        if len(data.columns) != 1:
-            return _from_one_hot(
-                xp.stack([_numbers(column) for column in data.columns], axis=1)
-            ), None
+        if not data.columns:
+            raise ValueError("y is empty: it has no columns.")
+        if len(data.columns) > 1:
+            matrix = xp.stack([_numbers(column) for column in data.columns], axis=1)
+            return _from_one_hot(matrix), None
 
         (column,) = data.columns
         storage = None if isinstance(column, ObjectColumn) else column.storage()
         if storage and not storage.ticks_per_day:
             return _numbers(column), None
-        codes, distinct = column.factorize()
+        codes, distinct = factorized(column, "y")
         if len(codes) and codes.min() < 0:
             raise ValueError(_MISSING)
         values = list(distinct)
@@ -140,9 +141,9 @@ def _check_classes(classes: list[Any]) -> None:
         if isinstance(label, numbers.Number) and label != label:
             raise ValueError(_MISSING)
     for label in classes:
-        if isinstance(label, complex) or (
-            isinstance(label, float | np.floating) and not float(label).is_integer()
-        ):
+        if isinstance(label, complex):
+            raise ValueError(f"Complex data not supported: y has values such as {label}.")
+        if isinstance(label, float | np.floating) and not float(label).is_integer():
             raise ValueError(
                 f"Unknown label type: continuous. y has values such as {label}, "
                 "but oversampling needs class labels."

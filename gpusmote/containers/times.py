@@ -14,7 +14,8 @@ def time_type(column: Column, storage: Storage) -> ColumnType:
     ticks = ticks if missing is None else ticks[~missing]
     if storage.ticks_per_day > 1 and len(ticks):
         parts = ticks[:PROBE_ROWS], ticks
-        if not any((column.wall_clock(part) % storage.ticks_per_day).any() for part in parts):
+        clocks = map(column.wall_clock, parts) if storage.zoned else parts
+        if not any((clock % storage.ticks_per_day).any() for clock in clocks):
             return ColumnType(storage, step=storage.ticks_per_day)
         second = storage.ticks_per_day // SECONDS_PER_DAY
         if second > 1 and not any((part % second).any() for part in parts):

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -26,8 +27,15 @@ class Wrapper(NamedTuple):
 
 def unwrap(data: Any, name: str) -> tuple[Any, Wrapper]:
     """The array, frame or sparse matrix inside ``data``. ``name`` is X or y."""
-    if (proxies := sys.modules.get("cudf.pandas")) and proxies.is_proxy_object(data):
-        return data.as_gpu_object(), Wrapper(_to_proxy)
+    proxies = sys.modules.get("cudf.pandas")
+    if proxies and proxies.is_proxy_object(data):
+        is_array = isinstance(data, np.ndarray)
+        if is_array or hasattr(data, "iloc"):
+            # What cuDF cannot hold stays on the host. cudf.pandas falls back on any error, too.
+            with suppress(Exception):
+                return data.as_gpu_object(), Wrapper(_to_proxy, _to_proxy)
+        if is_array:
+            data = data.as_cpu_object()  # the proxy's own buffer may be out of date
     if (torch := sys.modules.get("torch")) and isinstance(data, torch.Tensor):
         return _from_torch(torch, data, name), Wrapper(partial(_to_torch, data.dtype), _to_tensor)
     if isinstance(data, list | tuple | range):
@@ -48,15 +56,19 @@ def unwrap(data: Any, name: str) -> tuple[Any, Wrapper]:
         raise ValueError(f"{name} is a lazy frame. Call .collect() on it first.")
     if library == "cupyx":
         raise ValueError(f"{name} is sparse and on a GPU. Pass {name}.toarray(), or {name}.get().")
-    if library == "pandas" and not hasattr(data, "iloc") and hasattr(data, "dtype"):
-        return sys.modules["pandas"].Series(data), Wrapper(_to_pandas_array)
+    if library in ("pandas", "cudf") and not hasattr(data, "iloc") and hasattr(data, "dtype"):
+        if isinstance(data, sys.modules[library].Index):
+            return data.to_series(), Wrapper(_to_index)
+        return sys.modules[library].Series(data), Wrapper(_to_pandas_array)
     return data, Wrapper()
 
 
 def _from_torch(torch: Any, tensor: Any, name: str) -> Array:
     if tensor.layout != torch.strided or tensor.device.type not in ("cpu", "cuda"):
         raise ValueError(f"{name} must be a dense tensor on the CPU or a CUDA device.")
-    tensor = tensor.detach()
+    if tensor.is_floating_point() and tensor.dtype.itemsize == 1:
+        raise ValueError(f"{name} has dtype {tensor.dtype}. Pass {name}.float().")
+    tensor = tensor.detach().resolve_conj().resolve_neg()  # DLPack ignores a pending sign
     if tensor.dtype == torch.bfloat16:  # NumPy lacks it, and float32 holds it exactly
         tensor = tensor.float()
     if not tensor.is_cuda:
@@ -73,7 +85,11 @@ def _to_tensor(array: Array) -> Any:
 
 
 def _to_torch(dtype: Any, array: Array) -> Any:
-    return _to_tensor(array).to(dtype)
+    tensor = _to_tensor(array)
+    if tensor.dtype != dtype:  # bfloat16, to which the largest float32 values round as infinity
+        limit = sys.modules["torch"].finfo(dtype).max
+        tensor = tensor.where(tensor.isinf(), tensor.clamp(-limit, limit)).to(dtype)
+    return tensor
 
 
 def _from_list(items: Any, name: str) -> HostArray:
@@ -88,6 +104,10 @@ def _from_list(items: Any, name: str) -> HostArray:
 
 def _to_list(array: HostArray) -> Any:
     return array.tolist()
+
+
+def _to_index(series: Any) -> Any:
+    return sys.modules[type(series).__module__.split(".")[0]].Index(series)
 
 
 def _to_pandas_array(series: Any) -> Any:

@@ -11,6 +11,7 @@ from gpusmote.containers.encoding import Raw
 from gpusmote.containers.schema import Storage
 
 TICK_LIMITS = (-(2**63) + 1, 2**63 - 1)  # the lowest int64 is NaT
+FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # of datetime.date, counted from 1970
 
 
 class Column(ABC):
@@ -49,7 +50,7 @@ class Column(ABC):
         """Each cell's place in a list of the distinct values, with -1 for missing; and the list."""
 
     def wall_clock(self, ticks: Array) -> Array:
-        """Instants as a clock in this column's time zone shows them."""
+        """Instants as a clock in this column's time zone shows them. Only for zoned columns."""
         return ticks
 
     def repeat(self, home: Backend, counts: Sequence[int], after: "Column | None") -> "Column":
@@ -58,13 +59,24 @@ class Column(ABC):
         return new if after is None else after.append(new)
 
 
+def factorized(column: Column, name: str) -> tuple[Array, Iterable[Any]]:
+    """``column.factorize()``, with one error for the values that its library cannot compare."""
+    try:
+        return column.factorize()
+    except (TypeError, NotImplementedError) as error:
+        raise ValueError(f"Cannot tell which values of {name} are equal: {error}.") from error
+
+
 def time_storage(
     unit: str, *, zoned: bool = False, limits: tuple[int, int] = TICK_LIMITS
 ) -> Storage:
     """The storage of times counted in a NumPy unit, such as "ns" or "D"."""
     is_coarse = unit[-1] in "YM" or unit == "generic"
     per_day = 1 if is_coarse else np.timedelta64(1, "D") // np.timedelta64(1, unit)  # type: ignore[call-overload]
-    return Storage(np.dtype(np.int64), max(1, int(per_day)), zoned, limits)
+    day = max(1, int(per_day))
+    if zoned:  # the local time must fit too, and pandas has none outside the years 1 to 9999
+        limits = max(limits[0], FIRST_DAY * day) + day, min(limits[1], LAST_DAY * day) - day
+    return Storage(np.dtype(np.int64), day, zoned, limits)
 
 
 def masked(xp: Any, values: Array, missing: Array) -> Raw:

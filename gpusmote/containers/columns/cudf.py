@@ -15,55 +15,79 @@ from gpusmote.containers.schema import Storage
 class CudfColumn(Column):
     """The series always has a default index, so that cuDF never aligns rows by label."""
 
-    @property
-    def _zone(self) -> Any:
-        return getattr(self.native.dtype, "tz", None)
-
-    @property
-    def _plain_dtype(self) -> Any:
-        dtype = self.native.dtype
-        return np.dtype(dtype.base if self._zone else getattr(dtype, "numpy_dtype", dtype))
-
     def storage(self) -> Storage | None:
-        if self.native.dtype.kind in "mM":
-            return time_storage(np.datetime_data(self._plain_dtype)[0], zoned=bool(self._zone))
-        return Storage(self._plain_dtype) if self.native.dtype.kind in "fiub" else None
+        dtype = self.native.dtype
+        if dtype.kind not in "fiubmM":
+            return None
+        zone = _zone(dtype)
+        plain = np.dtype(
+            dtype.base if hasattr(dtype, "tz") else getattr(dtype, "numpy_dtype", dtype)
+        )
+        if plain.kind in "mM":
+            return time_storage(np.datetime_data(plain)[0], zoned=zone is not None)
+        return Storage(plain)
 
     def read(self) -> Raw:
-        series = self.native.dt.tz_convert(None) if self._zone else self.native
-        if series.dtype.kind in "mM":
-            series = series.astype("int64")
-        if not self.native.null_count:
-            return Raw(series.to_cupy())
+        storage, series = self.storage(), self._numbers
+        assert storage is not None
+        if not series.null_count:
+            return Raw(_to_cupy(series, storage.dtype))
         # Filled first, since to_cupy would turn integers with nulls into float64.
-        filled = series.fillna(False if series.dtype.kind == "b" else 0)
-        return masked(sys.modules["cupy"], filled.to_cupy(), self.native.isna().to_cupy())
+        filled = _to_cupy(series.fillna(storage.dtype.type(0).item()), storage.dtype)
+        return masked(sys.modules["cupy"], filled, series.isna().to_cupy())
 
     def build(self, values: Array) -> Column:
-        series = sys.modules["cudf"].Series(values, nan_as_null=False).astype(self._plain_dtype)
-        if self._zone:
-            return CudfColumn(series.dt.tz_localize("UTC").dt.tz_convert(str(self._zone)))
-        return CudfColumn(series.astype(self.native.dtype))
+        return self._typed(sys.modules["cudf"].Series(values, nan_as_null=False))
 
     def missing_as(self, donors: Self) -> Column:
         if not donors.native.null_count:
             return self
-        return CudfColumn(self.native.where(donors.native.notna(), donors.native))
+        return self._typed(self._numbers.where(donors.native.notna(), donors._numbers))
 
     def take(self, rows: Array) -> Column:
         return CudfColumn(self.native.take(rows).reset_index(drop=True))
 
     def append(self, other: Self) -> Column:
-        return CudfColumn(
-            sys.modules["cudf"].concat([self.native, other.native], ignore_index=True)
-        )
+        both = [self.native, other.native]
+        return CudfColumn(sys.modules["cudf"].concat(both, ignore_index=True))
 
     def factorize(self) -> tuple[Array, Iterable[Any]]:
-        codes, values = self.native.factorize()
+        series = self.native.nans_to_nulls() if self.native.dtype.kind == "f" else self.native
+        codes, values = series.factorize()
         return codes, _on_demand(values)
 
     def wall_clock(self, ticks: Array) -> Array:
+        if not len(ticks):
+            return ticks
         return self.build(ticks).native.dt.tz_localize(None).astype("int64").to_cupy()
+
+    def to_arrow(self) -> Any:
+        """A chunked array on the host, for a pickle to fall back on."""
+        import pyarrow as pa
+
+        array, zone = self.native.to_arrow(), _zone(self.native.dtype)
+        if zone is not None:
+            array = array.cast(pa.timestamp(array.type.unit, str(zone)))
+        return pa.chunked_array([array])
+
+    @property
+    def _numbers(self) -> Any:
+        """Casts between times and int64 only relabel the ticks, which are in UTC."""
+        return self.native.astype("int64") if self.native.dtype.kind in "mM" else self.native
+
+    def _typed(self, numbers: Any) -> Column:
+        return CudfColumn(numbers.astype(self.native.dtype, copy=False))
+
+
+def _zone(dtype: Any) -> Any:
+    return getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
+
+
+def _to_cupy(series: Any, dtype: np.dtype[Any]) -> Array:
+    """to_cupy needs a NumPy dtype, and a buffer, which an empty series may lack."""
+    if not len(series):
+        return sys.modules["cupy"].empty(0, dtype)
+    return series.astype(dtype, copy=False).to_cupy()
 
 
 def _on_demand(index: Any) -> Iterator[Any]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from gpusmote.backends import HostArray
 from gpusmote.containers.columns import Column, masked, time_storage
+from gpusmote.containers.columns.numpy import PlainColumn
 from gpusmote.containers.encoding import Raw
 from gpusmote.containers.schema import Storage
 
@@ -75,16 +76,23 @@ class NarwhalsColumn(Column):
         )
 
     def factorize(self) -> tuple[HostArray, Sequence[Any]]:
-        series = self.series
+        series, native = self.series, self.native
+        if series.dtype.is_float():  # so that NaN is missing too
+            return PlainColumn(self.read().values).factorize()
+        if series.null_count() == len(series):
+            return np.full(len(series), -1), []
         if series.implementation.is_pyarrow():
-            value_type = getattr(self.native.type, "value_type", self.native.type)
-            plain = self.native.cast(value_type) if series.dtype == nw.Categorical else self.native
-            encoded = plain.dictionary_encode().combine_chunks()
+            if series.dtype == nw.Categorical:  # each chunk has its own dictionary
+                native = native.cast(native.type.value_type)
+            encoded = native.dictionary_encode().combine_chunks()
             return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary.to_pylist()
-        values = self.native.drop_nulls().unique(maintain_order=True)
-        codes = self.native.replace_strict(values, np.arange(len(values)), default=-1)
+        if series.dtype.is_nested() or series.dtype == nw.Object:
+            raise TypeError(f"its type is {native.dtype}")
+        values = native.drop_nulls().unique(maintain_order=True)
+        codes = native.replace_strict(values, np.arange(len(values)), default=-1)
         return codes.to_numpy(), values.to_list()
 
     def wall_clock(self, ticks: HostArray) -> HostArray:
-        zoned = NarwhalsColumn(self.build(ticks).native).series
-        return zoned.dt.replace_time_zone(None).cast(nw.Int64).to_numpy()
+        zoned = nw.from_native(self.build(ticks).native, series_only=True)
+        local: HostArray = zoned.dt.replace_time_zone(None).cast(nw.Int64).to_numpy()
+        return local

@@ -38,7 +38,8 @@ class PlainColumn(Column):
     def read(self) -> Raw:
         if self.native.dtype.kind not in "mM":
             return Raw(self.native)
-        ticks, missing = self.native.view(np.int64), np.isnat(self.native)
+        times = self.native.astype(self.native.dtype.newbyteorder("="), copy=False)
+        ticks, missing = times.view(np.int64), np.isnat(times)
         return masked(np, ticks, missing) if missing.any() else Raw(ticks)
 
     def build(self, values: HostArray) -> Column:
@@ -77,18 +78,19 @@ class ObjectColumn(PlainColumn):
         for kind in set(types):
             if kind.__name__ in _MISSING_TYPES:
                 missing |= types == np.array([kind])
-            elif issubclass(kind, float | np.floating):
-                is_float = types == np.array([kind], object)
-                missing[is_float] = np.isnan(self.native[is_float].astype(float))
+            elif issubclass(kind, float | np.floating | np.datetime64 | np.timedelta64):
+                is_kind = types == np.array([kind], object)
+                missing[is_kind] = self.native[is_kind] != self.native[is_kind]
         return missing
 
     @cached_property
     def value_dtype(self) -> np.dtype[Any] | None:
-        probe = ObjectColumn(self.native[:PROBE_ROWS])
-        if any(isinstance(value, str) for value in probe.native):
+        if any(isinstance(value, str) for value in self.native[:PROBE_ROWS]):
             return None
         present = self.native[~self.is_missing]
         types = set(map(type, present))
+        if np.timedelta64 in types:  # NumPy counts it among its integers
+            return None
         if types <= {bool, np.bool_}:
             return np.dtype(bool)
         if all(issubclass(kind, int | np.integer) and kind.__module__ in _PLAIN for kind in types):
@@ -97,7 +99,10 @@ class ObjectColumn(PlainColumn):
                 return np.dtype(np.int64)
             return np.dtype(np.uint64) if low >= 0 and high < 2**64 else None
         if all(issubclass(kind, numbers.Real) and kind.__module__ in _PLAIN for kind in types):
-            return np.dtype(np.float64)
+            try:
+                return present.astype(np.float64).dtype if int in types else np.dtype(np.float64)
+            except OverflowError:  # an integer that no float holds
+                return None
         kind = types.pop()
         if types or kind not in _TIME_TYPES:
             return None
@@ -129,10 +134,7 @@ class ObjectColumn(PlainColumn):
         return taken
 
     def factorize(self) -> tuple[HostArray, Sequence[Any]]:
-        try:
-            distinct = np.fromiter(dict.fromkeys(self.native), object)
-        except TypeError as error:
-            raise ValueError(f"Labels and categories must be hashable: {error}.") from error
+        distinct = np.fromiter(dict.fromkeys(self.native), object)
         values = distinct[~ObjectColumn(distinct).is_missing].tolist()
         places = dict.fromkeys(distinct, -1) | {value: place for place, value in enumerate(values)}
         return np.fromiter(map(places.__getitem__, self.native), np.int32, len(self)), values
