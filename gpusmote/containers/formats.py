@@ -174,7 +174,7 @@ def _pandas_column(series: Any) -> Column:
     from gpusmote.containers.columns.pandas import ExtensionColumn
 
     if isinstance(series.dtype, np.dtype):
-        return numpy_column(np.asarray(series))
+        return numpy_column(np.asarray(series.to_numpy()))  # cudf.pandas gives a proxy
     if isinstance(series.dtype, pd.ArrowDtype):
         return _arrow_column(series.array.__arrow_array__())
     return ExtensionColumn(series.array)

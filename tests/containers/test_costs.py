@@ -66,3 +66,12 @@ def test_calls_are_linear_in_the_columns_and_none_is_per_row(library):
     small = python_calls(library, 400, 2)
     assert python_calls(library, 20_000, 2) < 1.5 * small
     assert python_calls(library, 400, 20) < 10 * small
+
+
+def test_the_benchmark_runs(capsys):
+    for name in ("polars", "imblearn"):
+        pytest.importorskip(name)
+    from bench import tables
+
+    tables.main(["--small", "--repeats", "0"])
+    assert "| Wide mixed frame | (200, 80) | not measured |" in capsys.readouterr().out

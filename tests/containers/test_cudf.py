@@ -62,9 +62,7 @@ def assert_same(frame, expected, exact=True):
         if exact or name not in ("float", "x", "time"):
             assert cells(got) == cells(wanted), name
         else:
-            assert cells(got) == pytest.approx(
-                cells(wanted), rel=1e-5, abs=1e-4 if name != "time" else 9
-            )
+            assert cells(got) == pytest.approx(cells(wanted), abs=9 if name == "time" else 1e-4)
 
 
 @samplers()

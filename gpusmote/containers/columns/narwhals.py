@@ -1,10 +1,12 @@
 """polars series and Arrow chunked arrays, through narwhals."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import narwhals as nw
 import numpy as np
+from narwhals.dependencies import is_polars_series
 
 from gpusmote.backends import HostArray
 from gpusmote.containers.columns import Column, masked, time_storage
@@ -21,7 +23,10 @@ _NUMBERS = {
 
 
 class NarwhalsColumn(Column):
-    @property
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.native,)  # without the wrapper, which may hold a module
+
+    @cached_property
     def series(self) -> nw.Series[Any]:
         series: nw.Series[Any] = nw.from_native(self.native, series_only=True)
         return series
@@ -61,18 +66,17 @@ class NarwhalsColumn(Column):
         )
 
     def take(self, rows: HostArray) -> Column:
-        if self.series.implementation.is_polars():
+        if is_polars_series(self.native):
             return NarwhalsColumn(self.native.gather(rows))
         return NarwhalsColumn(self.native.take(rows))
 
     def append(self, other: Self) -> Column:
         """Both libraries' columns are immutable, so the result shares this one's memory."""
-        series = self.series
-        if series.implementation.is_polars():
+        if is_polars_series(self.native):
             return NarwhalsColumn(self.native.clone().append(other.native))
         chunks = [*self.native.chunks, *other.native.chunks]
         return NarwhalsColumn(
-            nw.get_native_namespace(series).chunked_array(chunks, self.native.type)
+            nw.get_native_namespace(self.series).chunked_array(chunks, self.native.type)
         )
 
     def factorize(self) -> tuple[HostArray, Sequence[Any]]:
