@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -18,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from gpusmote import FastSMOTE, RandomOverSampler, ResampledClassifier
+from gpusmote import SMOTE, FastSMOTE, RandomOverSampler, ResampledClassifier
 from tests.catalogue import imbalanced, same_bits, samplers
 from tests.emulator import ledger
 
@@ -166,6 +167,16 @@ def test_calibration_undoes_the_inflated_probabilities():
     assert model.fit(X, y).predict_proba(X_test)[:, 1].mean() > 0.15
     calibrated = CalibratedClassifierCV(model).fit(X, y)
     assert calibrated.predict_proba(X_test)[:, 1].mean() == pytest.approx(0.05, abs=0.01)
+
+
+def test_the_textbook_prior_correction_overshoots_after_smote():
+    (X, y), (X_test, _) = (imbalanced((1900, 100), seed=seed) for seed in (0, 1))
+    forest = RandomForestClassifier(20, min_samples_leaf=5, random_state=0)
+    model = ResampledClassifier(SMOTE(random_state=0), forest)
+    weighted = model.fit(X, y).predict_proba(X_test) * [0.95, 0.05]
+    corrected = weighted[:, 1] / weighted.sum(axis=1)
+    calibrated = CalibratedClassifierCV(model, cv=3).fit(X, y).predict_proba(X_test)[:, 1]
+    assert corrected.mean() < 0.04 and calibrated.mean() == pytest.approx(0.05, abs=0.01)
 
 
 def test_a_mixed_frame_reaches_lightgbm_unencoded():
