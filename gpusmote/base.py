@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gpusmote import pickling
+from gpusmote import parameters, pickling
 from gpusmote.backends import Array, backend_for
 from gpusmote.blueprint import Blueprint, require_room
 from gpusmote.containers import open_labels, open_table
@@ -17,9 +17,9 @@ from gpusmote.containers.labels import LabelLayout, Labels
 from gpusmote.containers.table import Table
 from gpusmote.containers.wrappers import Wrapper
 from gpusmote.drafting import Request, draft, warn
-from gpusmote.parameters import COMMON_RULES, NONE, Rule, integer
+from gpusmote.parameters import NONE, check_parameters, estimator, integer, parameter
 from gpusmote.plans import CopyPlan, Plan
-from gpusmote.problem import ClassData, Problem
+from gpusmote.problem import ClassData, Excerpt, Problem
 from gpusmote.strategy import Strategy, rows_to_add
 from gpusmote.streams import RandomState, key_from
 from gpusmote.tags import sampler_tags
@@ -39,8 +39,9 @@ class Fitted(NamedTuple):
             return X, self.labels.build(counts, labels)
 
 
+@estimator
 class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
-    """An oversampler. A subclass stores its parameters, and builds a plan for one class.
+    """An oversampler. A subclass declares its parameters, and builds a plan for one class.
 
     Parameters
     ----------
@@ -65,31 +66,16 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
         As in scikit-learn.
     """
 
-    sampling_strategy: Strategy
-    random_state: RandomState
-    categorical_features: Any
-    device: str
-    n_jobs: int | None
+    sampling_strategy: Strategy = parameter(default="auto", allowed=parameters.STRATEGY)
+    random_state: RandomState = parameter(default=None, allowed=parameters.RANDOM_STATE)
+    categorical_features: Any = parameter(default="auto", allowed=parameters.COLUMNS)
+    device: str = parameter(default="auto", allowed=parameters.DEVICE)
+    n_jobs: int | None = parameter(default=None, allowed=parameters.JOBS)
 
     _sampling_type = "over-sampling"  # imbalanced-learn's ensembles read this
-    _rules: ClassVar[dict[str, Rule]] = {}
     _per_class_attributes: ClassVar[tuple[str, ...]] = ()
+    _reads_all_rows: ClassVar[bool] = False
     _votes: ClassVar[bool] = False  # whether plans choose categories among neighbours
-
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Strategy = "auto",
-        random_state: RandomState = None,
-        categorical_features: Any = "auto",
-        device: str = "auto",
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())
-
-    def _store(self, arguments: dict[str, Any]) -> None:
-        """Keep a constructor's arguments unchanged under their own names, as scikit-learn asks."""
-        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def fit(self, X: Any, y: Any) -> Self:
         """Plan the new rows, for ``sample`` and ``iter_samples`` to write."""
@@ -138,26 +124,33 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
         """Whether host data gains by a GPU. Linear methods outrun the copies there and back."""
         return False
 
+    def _other_rows(self, xp: Any, class_rows: Array, n_rows: int) -> Array:
+        """Unless it ``_reads_all_rows``, the rows of other classes that a class's plan reads."""
+        return class_rows[:0]
+
+    def _check_size(self, requests: Sequence[Request]) -> None:
+        """Refuse classes that are past the method's limit."""
+
     def _open(self, X: Any) -> tuple[Table, Wrapper]:
         return open_table(X, self.categorical_features, self.n_jobs)
 
-    def _check_parameters(self) -> None:
-        for name, rule in (COMMON_RULES | self._rules).items():
-            rule.check(name, getattr(self, name))
-
-    def _fit(self, X: Any, y: Any, will_write: bool) -> tuple[Fitted, Table, Labels]:
-        self._check_parameters()
+    def _fit(
+        self, X: Any, y: Any, will_write: bool, excerpt: Excerpt | None = None
+    ) -> tuple[Fitted, Table, Labels]:
+        check_parameters(self)
         with stage("read columns"):
             table, wrapper = self._open(X)
         with stage("count labels"):
             labels = open_labels(y, self.n_jobs)
         if table.n_rows != labels.n_rows:
             raise ValueError(f"X has {table.n_rows} rows, but y has {labels.n_rows} labels.")
-        added = rows_to_add(self.sampling_strategy, labels.classes, labels.counts, y)
+        counts = excerpt.counts if excerpt else labels.counts
+        added = rows_to_add(self.sampling_strategy, labels.classes, counts, y)
         requests = [
             Request(labels.classes[i], i, labels.counts[i], n) for i, n in added.items() if n
         ]
         problem = self._problem(table, labels, requests)
+        problem.excerpt = excerpt
         if will_write:  # refuse before any long search
             require_room(table.home, table.n_rows + problem.n_new, table.bytes_per_row())
 
@@ -184,11 +177,12 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
     def _problem(self, table: Table, labels: Labels | None, requests: Sequence[Request]) -> Problem:
         if table.is_sparse and not self._stays_sparse():
             raise ValueError(
-                f"{type(self).__name__} does not take sparse X: its new rows would be dense. "
+                f"{type(self).__name__} does not take sparse X: it computes or writes dense rows. "
                 "Pass X.toarray(), or use SMOTE or plain RandomOverSampler."
             )
         if table.is_sparse and self.device.startswith("cuda"):
             raise ValueError(f"Sparse X is resampled on the CPU, but device is {self.device!r}.")
+        self._check_size(requests)
         worth_a_copy = not table.is_sparse and self._worth_a_gpu(table, requests)
         backend = backend_for(self.device, table.home, self.n_jobs, worth_a_copy=worth_a_copy)
         n_new = sum(request.n_new for request in requests)
@@ -202,7 +196,7 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
             return draft(problem, wrapper, requests, rows, self._plan, copies=self._copies())
         if requests and not (self._copies() or self._votes):
             warn(f"X has no numeric column to synthesise, so {type(self).__name__} copies rows.")
-        plan = self._plan if self._votes else lambda data: CopyPlan(data.every_row_a_seed())
+        plan = self._plan if self._votes else lambda data: CopyPlan(data.seeds())
         return draft(problem, wrapper, requests, rows, plan, copies=True)
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -1,14 +1,17 @@
-"""The values that parameters may take. Each sampler lists its own in a table of rules."""
+"""Declaring a sampler's parameters: one line gives a name, a default and the values allowed."""
 
+import dataclasses
 import math
 import numbers
 import re
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, NamedTuple, TypeVar, dataclass_transform
 
 import numpy as np
 
 from gpusmote import strategy
+
+Estimator = TypeVar("Estimator")
 
 
 class Rule(NamedTuple):
@@ -24,6 +27,21 @@ class Rule(NamedTuple):
     def check(self, name: str, value: Any) -> None:
         if not self.accepts(value):
             raise ValueError(f"{name} must be {self.description}. Got {value!r}.")
+
+
+def parameter(*, default: Any, allowed: Rule, kw_only: bool = True) -> Any:
+    return dataclasses.field(default=default, kw_only=kw_only, metadata={"allowed": allowed})
+
+
+@dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(parameter,))
+def estimator(cls: type[Estimator]) -> type[Estimator]:
+    """Give a class the constructor that scikit-learn asks for, which only stores its arguments."""
+    return dataclasses.dataclass(cls, kw_only=True, repr=False, eq=False)
+
+
+def check_parameters(instance: Any) -> None:
+    for field in dataclasses.fields(instance):
+        field.metadata["allowed"].check(field.name, getattr(instance, field.name))
 
 
 def _is_number(value: Any, kind: type = numbers.Real) -> bool:
@@ -66,30 +84,29 @@ def has_methods(*names: str) -> Rule:
 NONE = Rule("None", lambda value: value is None)
 DICT = Rule("a dict", lambda value: isinstance(value, Mapping))
 
-COMMON_RULES = {
-    "sampling_strategy": one_of(*strategy.NAMES)
+NEIGHBORS = integer(1) | has_methods("kneighbors", "n_neighbors")
+STRATEGY = (
+    one_of(*strategy.NAMES)
     | Rule("a float in (0, 1]", lambda value: _is_number(value) and 0 < value <= 1)
     | DICT
-    | Rule("a callable", callable),
-    "random_state": NONE
+    | Rule("a callable", callable)
+)
+RANDOM_STATE = (
+    NONE
     | integer(0)
     | Rule(
         "a RandomState or Generator",
         lambda value: isinstance(value, np.random.RandomState | np.random.Generator),
-    ),
-    "categorical_features": one_of("auto")
-    | Rule(
-        "a list of names, positions or booleans",
-        lambda value: (
-            isinstance(value, Iterable)
-            and hasattr(value, "__len__")
-            and not isinstance(value, str | bytes)
-        ),
-    ),
-    "device": Rule(
-        "'auto', 'cpu', 'cuda' or 'cuda:N'",
-        lambda value: isinstance(value, str) and bool(re.fullmatch(r"auto|cpu|cuda(:\d+)?", value)),
-    ),
-    "n_jobs": NONE
-    | Rule("a non-zero integer", lambda value: _is_number(value, numbers.Integral) and value != 0),
-}
+    )
+)
+COLUMNS = one_of("auto") | Rule(
+    "a list of names, positions or booleans",
+    lambda value: isinstance(value, Collection) and not isinstance(value, str | bytes),
+)
+DEVICE = Rule(
+    "'auto', 'cpu', 'cuda' or 'cuda:N'",
+    lambda value: isinstance(value, str) and bool(re.fullmatch(r"auto|cpu|cuda(:\d+)?", value)),
+)
+JOBS = NONE | Rule(
+    "a non-zero integer", lambda value: _is_number(value, numbers.Integral) and value != 0
+)

@@ -1,11 +1,13 @@
 """What a sampler is shown: the whole problem, and one class of it at a time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from gpusmote.backends import Array, Backend
+import numpy as np
+
+from gpusmote.backends import Array, Backend, HostArray
 from gpusmote.backends.protocol import Extremes
 from gpusmote.containers.encoding import Codec
 from gpusmote.containers.labels import Labels
@@ -17,6 +19,13 @@ from gpusmote.streams import Stream
 Result = TypeVar("Result")
 
 
+class Excerpt(NamedTuple):
+    """Says that the table is a few rows of a larger one, chosen so that a fit cannot tell."""
+
+    row_numbers: HostArray  # ascending, in the whole table
+    counts: list[int]  # of the sorted classes, in the whole table
+
+
 @dataclass
 class Problem:
     table: Table
@@ -24,8 +33,21 @@ class Problem:
     backend: Backend
     key: int
     n_new: int  # over all classes
+    excerpt: Excerpt | None = None
     attributes: dict[str, Any] = field(default_factory=dict)  # fitted attributes to publish
     _shared: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def n_rows(self) -> int:
+        return sum(self.excerpt.counts) if self.excerpt else self.table.n_rows
+
+    def other_rows(self, choose: Callable[[Any, Array, int], Array], class_rows: Array) -> Array:
+        """The rows that a sampler chooses by their numbers in the whole table."""
+        xp = self.backend.xp
+        if self.excerpt is None:
+            return choose(xp, class_rows, self.n_rows)
+        numbers = self.backend.asarray(self.excerpt.row_numbers)
+        return xp.searchsorted(numbers, choose(xp, numbers[class_rows], self.n_rows))
 
     def once(self, name: str, compute: Callable[[], Result]) -> Result:
         """Work that all classes share."""
@@ -105,8 +127,24 @@ class ClassData:
         """Any rows of the table, or all, encoded as ``points`` is."""
         return self.problem.from_table(lambda at: self.problem.table.encode(at, self.codec), rows)
 
-    def every_row_a_seed(self) -> Seeds:
-        return Seeds(self.backend, self.stream, self.size)
+    def seeds(self, weights: Array | None = None, n_choices: int = 1) -> Seeds:
+        """Seeds drawn equally, equally from a mask, or in proportion to one weight per row."""
+        every_row = Seeds(self.backend, self.stream, self.size, n_choices=n_choices)
+        if weights is None:
+            return every_row
+        xp = self.backend.xp
+        rows = xp.flatnonzero(weights)
+        if not len(rows):
+            self.warn("the method finds no eligible seed, so all rows are seeds")
+            return every_row
+        if weights.dtype == bool:
+            return replace(every_row, n_seeds=len(rows), rows=rows)
+        weights = weights[rows]
+        if weights.dtype.kind == "f":  # integers add up the same in any order
+            weights = xp.ceil(weights / weights.max() * float(2**40 // (len(rows) * n_choices) + 1))
+        cumulative = xp.cumsum(weights.astype(np.int64))
+        total = int(cumulative[-1])
+        return Seeds(self.backend, self.stream, len(rows), rows, cumulative, total, n_choices)
 
     def report(self, **attributes: Any) -> None:
         """Set this class's entry in fitted attributes of the sampler."""

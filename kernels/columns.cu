@@ -82,13 +82,13 @@ column_histograms(Matrix<const T> values, int band_width, Matrix<const T> inner_
   const int bins = int(counts.rows);
   for (int i = threadIdx.x; i < bins * band.width; i += THREADS) local[i] = 0;
   __syncthreads();
-  const T* const edges = &inner_edges(0, band.first_column + band.lane);
+  const i64 column = band.first_column + band.lane;
   band.scan(values, [&](T value) {
     if (is_missing(value)) return;
     int bin = 0;
     for (int candidates = bins; candidates > 1; candidates -= candidates / 2) {
       const int next = bin + candidates / 2;
-      if (value >= edges[(next - 1) * inner_edges.row_stride]) bin = next;
+      if (value >= inner_edges(next - 1, column)) bin = next;
     }
     atomicAdd(&local[bin * band.width + band.lane], 1u);
   });

@@ -3,6 +3,7 @@
 #include "tiles.cuh"
 
 using Words = u32[WORDS];
+constexpr int BLENDED = 3;
 
 struct ByIndex {
   using Column = int;
@@ -76,46 +77,72 @@ struct EdgeCell : ByIndex {
   }
 };
 
+// LeafSMOTE: the seed plus a step along each of several edges, held within the column's limits.
 template <class T>
-__global__ void __launch_bounds__(THREADS)
+struct BlendCell : ByIndex {
+  Matrix<const T> source;
+  const i64 *seeds, *partners;  // partners and steps: BLENDED per row
+  const T* steps;
+  Matrix<const T> limits;  // two rows: low, high
+  __device__ T value(Column column, i64 row, const Words&, int) const {
+    const T seed = source(seeds[row], column), low = limits(0, column), high = limits(1, column);
+    T sum = seed;
+#pragma unroll
+    for (int edge = 0; edge < BLENDED; ++edge) {
+      const T difference = source(partners[row * BLENDED + edge], column) - seed;
+      sum += steps[row * BLENDED + edge] * (is_missing(difference) ? T(0) : difference);
+    }
+    return sum < low ? low : sum > high ? high : sum;
+  }
+};
+
+template <class T>
+__global__ void __launch_bounds__(THREADS, 2)
 fill_words(Matrix<T> out, Stream stream, Tiling tiling) {
   fill_tiles(out, stream, tiling, WordCell{});
 }
 
 template <class T>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 2)
 fill_gaps(Matrix<T> out, Stream stream, Tiling tiling) {
   fill_tiles(out, stream, tiling, GapCell<T>{});
 }
 
 template <class T>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 2)
 fill_signs(Matrix<T> out, Stream stream, Tiling tiling) {
   fill_tiles(out, stream, tiling, SignCell<T>{});
 }
 
 template <class T>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 2)
 fill_modes(Matrix<T> out, Stream stream, Tiling tiling, Matrix<const T> anchors) {
   fill_tiles(out, stream, tiling, ModeCell<T>{anchors});
 }
 
 template <class T>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 2)
 fill_copies(Matrix<T> out, Tiling tiling, Matrix<const T> source, const i64* donors) {
   fill_tiles(out, Stream{}, tiling, CopyCell<T>{{}, source, donors});
 }
 
 template <class T>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 2)
 fill_jitter(Matrix<T> out, Stream stream, Tiling tiling, Matrix<const T> source,
             const i64* donors, const T* scales) {
   fill_tiles(out, stream, tiling, JitterCell<T>{source, donors, scales});
 }
 
 template <class T, bool PER_CELL>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, PER_CELL ? 1 : 2)
 fill_edges(Matrix<T> out, Stream stream, Tiling tiling, Matrix<const T> source,
            const i64* seeds, const i64* partners, const T* gaps, const T* widths) {
   fill_tiles(out, stream, tiling, EdgeCell<T, PER_CELL>{{}, source, seeds, partners, gaps, widths});
+}
+
+template <class T>
+__global__ void __launch_bounds__(THREADS, sizeof(T) == 4 ? 2 : 1)
+fill_blends(Matrix<T> out, Tiling tiling, Matrix<const T> source, const i64* seeds,
+            const i64* partners, const T* steps, Matrix<const T> limits) {
+  fill_tiles(out, Stream{}, tiling, BlendCell<T>{{}, source, seeds, partners, steps, limits});
 }

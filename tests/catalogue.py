@@ -26,6 +26,25 @@ SAMPLERS = [
     Entry("RandomOverSampler", gpusmote.RandomOverSampler(), bit_exact=True, sparse=True),
     Entry("shrinkage", gpusmote.RandomOverSampler(shrinkage=0.5), bounded=False),
     Entry("NDO", gpusmote.NDO(), bounded=False),
+    Entry("LeafSMOTE", gpusmote.LeafSMOTE(), bounded=False),
+    Entry("SMOTE", gpusmote.SMOTE(), sparse=True),
+    Entry("SMOTE per cell", gpusmote.SMOTE(gap="feature"), sparse=True),
+    Entry("BorderlineSMOTE", gpusmote.BorderlineSMOTE(), sparse=True),
+    Entry(
+        "borderline-2", gpusmote.BorderlineSMOTE(kind="borderline-2"), bounded=False, sparse=True
+    ),
+    Entry("ADASYN", gpusmote.ADASYN(), sparse=True),
+    Entry("KMeansSMOTE", gpusmote.KMeansSMOTE(), sparse=True),
+    Entry("SVMSMOTE", gpusmote.SVMSMOTE(), bounded=False, sparse=True),
+    Entry("SMOTENC", gpusmote.SMOTENC(), sparse=True, votes=True),
+    Entry("SMOTEN", gpusmote.SMOTEN(), sparse=True, votes=True),
+    Entry("SafeLevelSMOTE", gpusmote.SafeLevelSMOTE(), sparse=True),
+    Entry("LNSMOTE", gpusmote.LNSMOTE(), bounded=False, sparse=True),
+    Entry("SMOTERSB", gpusmote.SMOTERSB()),
+    Entry("FarthestSMOTE", gpusmote.FarthestSMOTE(), sparse=True),
+    Entry("GeometricSMOTE", gpusmote.GeometricSMOTE(), bounded=False),
+    Entry("SMOTESF", gpusmote.SMOTESF()),
+    Entry("ASUWO", gpusmote.ASUWO()),
 ]
 
 

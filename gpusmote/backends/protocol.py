@@ -17,6 +17,7 @@ Item = TypeVar("Item")
 
 SCRATCH_BYTES = 32 * 2**20  # for all blocks in flight together
 MOST_BINS = 4096
+LEAF_ROWS = 64
 
 
 class Extremes(NamedTuple):
@@ -25,6 +26,19 @@ class Extremes(NamedTuple):
     low: HostArray
     high: HostArray
     has_missing: HostArray
+
+
+class Metric(NamedTuple):
+    """A squared distance: the sum, over groups of columns, of (the sum of |differences|) squared.
+
+    Groups of one column give the Euclidean distance, and a single group the Manhattan distance.
+    The last ``n_codes`` columns are category codes, and each that differs adds ``mismatch``.
+    """
+
+    group: int = 1
+    n_codes: int = 0
+    mismatch: float = 0.0
+    farthest: bool = False
 
 
 def is_device_array(array: object) -> bool:
@@ -41,6 +55,11 @@ def to_host(array: Array) -> HostArray:
 def spans(stop: int, size: int, start: int = 0) -> list[slice]:
     """Cut ``range(start, stop)`` into slices of at most ``size``."""
     return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
+
+
+def run_starts(xp: Any, n_rows: int, n_runs: int) -> Array:
+    """Where each of ``n_runs`` equal runs of rows starts, and where the last ends."""
+    return xp.arange(n_runs + 1) * n_rows // n_runs
 
 
 class Backend(ABC):
@@ -63,7 +82,7 @@ class Backend(ABC):
 
     @abstractmethod
     def has_room(self, n_bytes: int) -> bool:
-        """Whether an allocation of this size can be made and used."""
+        """False if an allocation of this size is known not to fit."""
 
     @abstractmethod
     def block_rows(self, width: int, scratch_per_row: int) -> int:
@@ -132,6 +151,37 @@ class Backend(ABC):
     ) -> None:
         """seed + gap * (partner - seed). Where the partner's cell is missing, the seed's stands."""
 
+    @abstractmethod
+    def fill_blends(self, out: Array, source: Array, edges: "Edges", limits: Array) -> None:
+        """As ``fill_edges`` along three edges a row at once, clipped to the two rows of limits."""
+
+    @abstractmethod
+    def nearest(self, queries: Array, points: Array, k: int, metric: Metric) -> Array:
+        """Exactly the ``k`` nearest (or farthest) points to each query, in order.
+
+        Ties go to the lower index. No cell is missing, and no squared distance overflows.
+        """
+
+    @abstractmethod
+    def project(self, points: Array, order: Array, directions: Array) -> Array:
+        """``points[order]``, in one equal run per direction, each row dotted with its run's."""
+
+    @abstractmethod
+    def nearest_in_leaves(self, points: Array, n_leaves: int, k: int) -> Array:
+        """Each row's ``k`` nearest others in its leaf, by distances cut to 18 bits.
+
+        The leaves are equal runs of more than ``k`` and at most ``LEAF_ROWS`` float32 rows.
+        """
+
+    def for_blocks(
+        self, task: Callable[[slice], object], shape: tuple[int, int], scratch_per_cell: int
+    ) -> None:
+        """Call ``task`` on blocks of a matrix's rows."""
+        n_rows, width = shape
+        self.run(
+            task, spans(n_rows, self.block_rows(width, scratch_per_cell * width)), n_rows * width
+        )
+
     def gather(self, source: Array, rows: Array) -> Array:
         """``source[rows]`` as a new row-major matrix."""
         out = self.xp.empty((len(rows), source.shape[1]), source.dtype)
@@ -141,6 +191,13 @@ class Backend(ABC):
     def uniforms(self, stream: Stream, start: int, n: int) -> Array:
         """One float64 in [0, 1) per row, from 53 bits."""
         return (self.words(stream, start, (n, 2)).view(np.uint64).ravel() >> 11) * 2.0**-53
+
+    def normals(self, stream: Stream, start: int, n: int, scales: Array) -> Array:
+        """``n`` rows of normals about zero, with one scale per column."""
+        out = self.xp.empty((n, len(scales)), scales.dtype)
+        origin = self.xp.zeros((1, len(scales)), scales.dtype)
+        self.fill_jitter(out, stream, start, origin, self.xp.zeros(n, np.int64), scales)
+        return out
 
     def integers(self, stream: Stream, start: int, n: int, bound: int) -> Array:
         """One integer below ``bound`` per row. The bias is under 2e-7 at a billion."""

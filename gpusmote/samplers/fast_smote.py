@@ -1,6 +1,6 @@
 """Fast-SMOTE: every cell lies between its column's mode and its minimum or maximum."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -8,14 +8,14 @@ from gpusmote.backends import HostArray
 from gpusmote.backends.protocol import MOST_BINS, Extremes
 from gpusmote.base import BaseSampler
 from gpusmote.drafting import Request
-from gpusmote.parameters import Rule, integer
+from gpusmote.parameters import check_parameters, estimator, integer, parameter
 from gpusmote.plans import ModePlan, Plan
 from gpusmote.problem import ClassData
-from gpusmote.strategy import Strategy
 from gpusmote.streams import RandomState
 from gpusmote.tracing import stage
 
 
+@estimator
 class FastSMOTE(BaseSampler):
     """Oversample in linear time from each column's minimum, mode and maximum.
 
@@ -44,22 +44,9 @@ class FastSMOTE(BaseSampler):
     ([12, 12], [2.667])
     """
 
-    n_bins: int
+    n_bins: int = parameter(default=10, allowed=integer(1, MOST_BINS))
 
-    _rules: ClassVar[dict[str, Rule]] = {"n_bins": integer(1, MOST_BINS)}
     _per_class_attributes = ("min_", "mode_", "max_")
-
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Strategy = "auto",
-        random_state: RandomState = None,
-        n_bins: int = 10,
-        categorical_features: Any = "auto",
-        device: str = "auto",
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())
 
     def _plan(self, data: ClassData) -> Plan:
         bins = Bins(data.extremes, int(self.n_bins), data.schema.dtype)
@@ -71,7 +58,7 @@ class FastSMOTE(BaseSampler):
             for values in (bins.low, mode, bins.high)
         )
         data.report(min_=low, mode_=middle, max_=high)
-        return ModePlan(data.every_row_a_seed(), data.backend.asarray(bins.anchors(mode)))
+        return ModePlan(data.seeds(), data.backend.asarray(bins.anchors(mode)))
 
 
 def fast_smote(
@@ -100,7 +87,7 @@ def fast_smote(
         device=device,
         n_jobs=n_jobs,
     )
-    sampler._check_parameters()
+    check_parameters(sampler)
     integer(0).check("n_samples", n_samples)
     table, wrapper = sampler._open(X)
     requests = [Request(None, 0, table.n_rows, int(n_samples))]

@@ -1,19 +1,18 @@
 """Real rows, drawn uniformly, with or without normal noise."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from gpusmote.base import BaseSampler
-from gpusmote.parameters import DICT, NONE, Rule, number
+from gpusmote.parameters import DICT, NONE, estimator, number, parameter
 from gpusmote.plans import CopyPlan, JitterPlan, Plan
 from gpusmote.problem import ClassData
 from gpusmote.samplers.moments import moments
-from gpusmote.strategy import Strategy
-from gpusmote.streams import RandomState
 
 
+@estimator
 class RandomOverSampler(BaseSampler):
     """Copy uniformly drawn rows of the class.
 
@@ -32,37 +31,26 @@ class RandomOverSampler(BaseSampler):
     ([['a'], ['b'], ['c'], ['c']], [0, 0, 1, 1])
     """
 
-    shrinkage: float | Mapping[Any, float] | None
-
-    _rules: ClassVar[dict[str, Rule]] = {"shrinkage": NONE | number(0) | DICT}
-
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Strategy = "auto",
-        random_state: RandomState = None,
-        shrinkage: float | Mapping[Any, float] | None = None,
-        categorical_features: Any = "auto",
-        device: str = "auto",
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())
+    shrinkage: float | Mapping[Any, float] | None = parameter(
+        default=None, allowed=NONE | number(0) | DICT
+    )
 
     def _copies(self) -> bool:
         return self.shrinkage is None
 
     def _plan(self, data: ClassData) -> Plan:
         if self.shrinkage is None:
-            return CopyPlan(data.every_row_a_seed())
+            return CopyPlan(data.seeds())
         shrinkage: Any = self.shrinkage
         if isinstance(shrinkage, Mapping):
             shrinkage = shrinkage.get(data.label)
             number(0).check(f"The shrinkage of class {data.label!r}", shrinkage)
-        n_rows, width = data.problem.table.n_rows, len(data.schema.numeric)
+        n_rows, width = data.problem.n_rows, len(data.schema.numeric)
         silverman = (4 / ((width + 2) * n_rows)) ** (1 / (width + 4))
         return _jitter(data, shrinkage * silverman)
 
 
+@estimator
 class NDO(BaseSampler):
     """Add normal noise to uniformly drawn rows, as wide as the standard error of the class mean.
 
@@ -85,4 +73,4 @@ def _jitter(data: ClassData, deviations: float) -> Plan:
     with np.errstate(over="ignore"):
         scales = deviations * moments(data.backend, data.values, data.extremes).deviation
     scales = np.minimum(scales, np.finfo(dtype).max).astype(dtype)
-    return JitterPlan(data.every_row_a_seed(), data.values, data.backend.asarray(scales))
+    return JitterPlan(data.seeds(), data.values, data.backend.asarray(scales))

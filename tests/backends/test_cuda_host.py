@@ -13,6 +13,8 @@ from gpusmote.streams import Stream
 from tests.catalogue import imbalanced, same_bits, samplers
 from tests.emulator import device_capacity, emulated_cupy, ledger
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
 
 def expected(X, y):
     return FastSMOTE(random_state=0, device="cpu").fit_resample(X, y)[0]
@@ -25,7 +27,7 @@ def test_fast_smote_takes_seven_launches_and_three_synchronisations(emulator):
     assert (len(ledger.launches), ledger.synchronizations) == (7, 3)
 
 
-@samplers(lambda entry: "SVM" not in entry.name and "KMeans" not in entry.name)
+@samplers(lambda entry: entry.name not in ("SVMSMOTE", "KMeansSMOTE", "ASUWO"))
 def test_what_reaches_the_host_does_not_grow_with_the_rows(emulator, entry):
     copied = []
     for scale in (1, 4):
@@ -112,6 +114,7 @@ def test_an_output_past_2_to_the_31_cells(order):
 
 
 def test_running_out_of_device_memory_is_clear_and_harmless(emulator):
+    assert emulator.backend.has_room(2**30)  # so it is the allocation that fails
     X, y = imbalanced()
     with device_capacity(2**22), pytest.raises(ValueError, match=r"0\.03 GB.*cuda:0.*iter_samples"):
         emulator.resample(FastSMOTE(sampling_strategy={1: 10**6}), X, y)

@@ -22,6 +22,10 @@ TEMPLATE_ARGUMENTS = {
     "fill_copies": [BITS],
     "fill_jitter": [FLOATS],
     "fill_edges": [FLOATS, FLAGS],
+    "fill_blends": [FLOATS],
+    "nearest": [FLOATS, FLAGS],
+    "project": [("float",)],
+    "nearest_in_leaves": [("float",)],
 }
 
 

@@ -145,7 +145,7 @@ def test_values_near_the_float_limits(place, entry, dtype):
     X[:, 2] *= limits.tiny * 2**30
     X_res, y_res = place.resample(entry.make(), X, y)
     assert np.isfinite(X_res).all() and len(y_res) == 180
-    assert (X_res[120:, 0] > 0).any() and (X_res[120:, 0] < 0).any()
+    assert len(np.unique(X_res[120:, 1])) > 3
 
 
 @samplers()

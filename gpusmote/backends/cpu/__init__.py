@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpusmote.backends.cpu import columns, generate, labels, memory
+from gpusmote.backends.cpu import columns, generate, labels, leaves, memory, neighbors
 from gpusmote.backends.cpu.threads import far_apart, run_on_threads, thread_count
 from gpusmote.backends.protocol import (
     SCRATCH_BYTES,
@@ -16,6 +16,7 @@ from gpusmote.backends.protocol import (
     Extremes,
     HostArray,
     Item,
+    Metric,
     spans,
     to_host,
 )
@@ -40,6 +41,9 @@ class CpuBackend(Backend):
     fill_modes = staticmethod(generate.fill_modes)
     fill_jitter = staticmethod(generate.fill_jitter)
     fill_edges = staticmethod(generate.fill_edges)
+    fill_blends = staticmethod(generate.fill_blends)
+    project = leaves.project
+    nearest_in_leaves = leaves.nearest_in_leaves
     has_room = staticmethod(memory.has_room)
     asarray = staticmethod(to_host)
 
@@ -111,6 +115,9 @@ class CpuBackend(Backend):
     ) -> tuple[Array, Array]:
         words = generate.words(stream, start, shape)
         return generate.gaps(words, dtype), generate.signs(words, dtype)
+
+    def nearest(self, queries: Array, points: Array, k: int, metric: Metric) -> Array:
+        return neighbors.nearest(queries, points, k, metric, thread_count(self.n_jobs))
 
 
 def _tiles(values: HostArray) -> list[tuple[slice, slice]]:

@@ -69,10 +69,7 @@ def fill_jitter(
 
 def fill_edges(out: HostArray, stream: Stream, start: int, source: HostArray, edges: Edges) -> None:
     seeds = rows_of(source, edges.seeds)
-    values = rows_of(source, edges.partners)
-    values -= seeds
-    if edges.may_be_missing:
-        values[np.isnan(values)] = 0
+    values = _differences(source, edges.partners, seeds, edges.may_be_missing)
     if edges.widths is None:
         values *= edges.gaps[:, None]
     else:
@@ -82,6 +79,29 @@ def fill_edges(out: HostArray, stream: Stream, start: int, source: HostArray, ed
         values *= cell_gaps
     values += seeds
     out[:] = values
+
+
+def fill_blends(out: HostArray, source: HostArray, edges: Edges, limits: HostArray) -> None:
+    seeds = rows_of(source, edges.seeds)
+    values = seeds.copy()
+    with np.errstate(over="ignore"):
+        for partners, gaps in zip(edges.partners.T, edges.gaps.T, strict=True):
+            step = _differences(source, partners, seeds, edges.may_be_missing)
+            step *= gaps[:, None]
+            values += step
+    apply_by_column(np.maximum, values, limits[0])
+    apply_by_column(np.minimum, values, limits[1])
+    out[:] = values
+
+
+def _differences(
+    source: HostArray, partners: HostArray, seeds: HostArray, may_be_missing: bool
+) -> HostArray:
+    differences = rows_of(source, partners)
+    differences -= seeds
+    if may_be_missing:
+        differences[np.isnan(differences)] = 0
+    return differences
 
 
 def rows_of(source: HostArray, rows: HostArray) -> HostArray:

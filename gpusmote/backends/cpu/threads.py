@@ -8,11 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import joblib
+from threadpoolctl import ThreadpoolController
 
 from gpusmote.backends.protocol import Item
 
 _thread = threading.local()
 _cores = cache(joblib.cpu_count)  # honours CPU affinity and container quotas
+_libraries = cache(ThreadpoolController)
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -55,3 +57,25 @@ def far_apart(items: Sequence[Item], n_threads: int) -> list[Item]:
     """Reorder adjacent blocks so that threads do not wait on each other's page faults."""
     stride = max(1, -(-len(items) // n_threads))
     return [item for first in range(stride) for item in items[first::stride]]
+
+
+class _BlasLimit:
+    """Holds BLAS to one thread while any caller is inside. The setting is process-wide."""
+
+    def __init__(self) -> None:
+        self.lock, self.callers = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.callers:
+                self.limit = _libraries().limit(limits=1, user_api="blas")
+            self.callers += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self.lock:
+            self.callers -= 1
+            if not self.callers:
+                self.limit.restore_original_limits()
+
+
+one_blas_thread = _BlasLimit()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpusmote.backends.cuda import device, labels
+from gpusmote.backends.cuda import device, labels, neighbors
 from gpusmote.backends.cuda.launch import THREADS, launch
 from gpusmote.backends.cuda.tiling import plan_tiles
 from gpusmote.backends.protocol import (
@@ -24,6 +24,7 @@ from gpusmote.backends.protocol import (
 )
 from gpusmote.streams import Stream
 
+LANES_PER_PROJECTED_ROW = 8
 OVERLAPPED_COPY_BYTES = 2**24  # smaller copies end before a second stream pays
 
 
@@ -51,6 +52,7 @@ class CudaBackend(Backend):
 
     count_labels = labels.count_labels
     select_rows = labels.select_rows
+    nearest = neighbors.nearest
 
     def launch(self, name: str, template: tuple[Any, ...], blocks: int, *arguments: Any) -> None:
         launch(self.xp, name, template, blocks, *arguments)
@@ -68,15 +70,8 @@ class CudaBackend(Backend):
             return self.xp.asarray(host)
 
     def has_room(self, n_bytes: int) -> bool:
-        # Only the allocator knows: it may be a pool, or managed memory. A pool keeps the block.
-        if n_bytes >= 2**48:
-            return False
-        try:
-            with self.activate():
-                self.xp.empty(n_bytes, np.uint8)
-        except MemoryError:
-            return False
-        return True
+        # What is free depends on the allocator's pool, but a device allocation fails at once.
+        return n_bytes <= device.total_memory(self.xp, self.index)
 
     def block_rows(self, width: int, scratch_per_row: int) -> int:
         return max(1, SCRATCH_BYTES // scratch_per_row) if scratch_per_row else 2**62
@@ -174,6 +169,23 @@ class CudaBackend(Backend):
         widths = edges.widths if per_cell else edges.gaps
         arguments = source, edges.seeds, edges.partners, edges.gaps, widths
         self._fill("fill_edges", (out.dtype, per_cell), out, stream, start, *arguments)
+
+    def fill_blends(self, out: Array, source: Array, edges: Edges, limits: Array) -> None:
+        if out.size:
+            tiling, blocks = plan_tiles(out, 0, self.multiprocessors)
+            arguments = source, edges.seeds, edges.partners, edges.gaps, limits
+            self.launch("fill_blends", (out.dtype,), blocks, out, tiling, *arguments)
+
+    def project(self, points: Array, order: Array, directions: Array) -> Array:
+        heights = self.xp.empty(len(points), points.dtype)
+        blocks = -(-len(points) * LANES_PER_PROJECTED_ROW // THREADS)
+        self.launch("project", (points.dtype,), blocks, points, order, directions, heights)
+        return heights
+
+    def nearest_in_leaves(self, points: Array, n_leaves: int, k: int) -> Array:
+        found = self.xp.empty((len(points), k), np.int64)
+        self.launch("nearest_in_leaves", (points.dtype,), n_leaves, points, found)
+        return found
 
     def _fill(
         self,

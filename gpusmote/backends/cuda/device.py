@@ -38,6 +38,12 @@ def multiprocessors(cupy: Any, index: int) -> int:
 
 
 @cache
+def total_memory(cupy: Any, index: int) -> int:
+    with cupy.cuda.Device(index):
+        return int(cupy.cuda.runtime.memGetInfo()[1])
+
+
+@cache
 def side_stream(cupy: Any, index: int) -> Any:
     """A stream for copies that overlap the caller's stream."""
     with cupy.cuda.Device(index):

@@ -14,7 +14,7 @@ OPTIONS = ("--std=c++17", "--fmad=false", "--device-int128")
 
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 _KERNEL = re.compile(
-    r"template <([^>]*)>\n__global__ void __launch_bounds__\([^)]*\)\s+(\w+)\(([^)]*)\)"
+    r"template <([^>]*)>\n__global__ void __launch_bounds__\(.*\)\n(\w+)\(([^)]*)\)"
 )
 
 

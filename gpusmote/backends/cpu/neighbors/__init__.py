@@ -1,0 +1,32 @@
+"""Exact neighbours on the CPU.
+
+A k-d tree or a scan by matrix products proposes candidates, and direct float64 differences rank
+them. Both routes give the same answer, so the choice between them is only about speed.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from gpusmote.backends.cpu.neighbors import duplicates, scan, tree
+from gpusmote.backends.cpu.neighbors.ranking import Search
+from gpusmote.backends.protocol import HostArray, Metric
+
+FEW_PAIRS = 2**18  # below this, finding duplicates costs more than ranking them
+
+
+def nearest(queries: Any, points: Any, k: int, metric: Metric, n_threads: int) -> HostArray:
+    if not queries.shape[0]:
+        return np.empty((0, k), np.int64)
+    if issparse(points) or len(queries) * len(points) < FEW_PAIRS:
+        return scan.nearest(Search(queries, points, k, metric, n_threads))
+
+    point_groups = duplicates.group(points)
+    query_groups = point_groups if queries is points else duplicates.group(queries)
+    distinct = point_groups.distinct(points)
+    asked = distinct if queries is points else query_groups.distinct(queries)
+    search = Search(asked, distinct, min(k, len(distinct)), metric, n_threads)
+    index = tree.build_if_faster(search)
+    found = scan.nearest(search) if index is None else tree.nearest(search, index)
+    return query_groups.spread(point_groups.members_of(search, found, k))

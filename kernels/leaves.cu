@@ -1,0 +1,74 @@
+// LeafSMOTE's two hot steps: projecting rows to split them, and neighbours within a leaf.
+// Both see the rows as equal runs: run i of n starts at row rows * i / n.
+#include "panels.cuh"
+
+constexpr int LANES_PER_ROW = 8;
+constexpr int LEAF = 64;
+
+// heights[i] = points[order[i]] . directions[the run of i]. Eight lanes share a row, so each load
+// takes a whole 32-byte sector however the rows are shuffled.
+template <class T>
+__global__ void __launch_bounds__(THREADS)
+project(Matrix<const T> points, const i64* order, Matrix<const T> directions, T* heights) {
+  const i64 place = (i64(blockIdx.x) * THREADS + threadIdx.x) / LANES_PER_ROW;
+  const int lane = threadIdx.x % LANES_PER_ROW;
+  T sum = 0;
+  if (place < points.rows) {
+    const i64 row = order[place], run = ((place + 1) * directions.rows - 1) / points.rows;
+#pragma unroll 4
+    for (i64 column = lane; column < points.columns; column += LANES_PER_ROW) {
+      sum = fma(points(row, column), directions(run, column), sum);
+    }
+  }
+#pragma unroll
+  for (int step = LANES_PER_ROW / 2; step > 0; step /= 2) sum += __shfl_xor_sync(ALL_LANES, sum, step);
+  if (place < points.rows && lane == 0) heights[place] = sum;
+}
+
+// A block takes one leaf, and each thread a 4 x 4 square of its distances. A distance with its low
+// six bits replaced by the neighbour's number is a unique key, so a neighbour's rank is just the
+// count of smaller keys.
+template <class T>
+__global__ void __launch_bounds__(THREADS)
+nearest_in_leaves(Matrix<const T> points, Matrix<i64> found) {
+  constexpr int OWNED = LEAF / SIDE;
+  using S = Panels<T, OWNED>;
+  __shared__ typename S::Panel panel;
+  __shared__ u32 keys[LEAF][LEAF + 1];
+  const int query_lane = threadIdx.x / SIDE, point_lane = threadIdx.x % SIDE;
+  const i64 first = points.rows * blockIdx.x / gridDim.x;
+  const int size = int(points.rows * (blockIdx.x + 1) / gridDim.x - first);
+
+  T sums[OWNED][OWNED] = {};
+  for (int first_column = 0; first_column < points.columns; first_column += DEPTH) {
+    __syncthreads();
+    S::load(panel, points, first, first_column);
+    __syncthreads();
+    for (int depth = 0; depth < min(DEPTH, int(points.columns) - first_column); ++depth) {
+      T query[OWNED], point[OWNED];
+      S::read(query, panel, depth, query_lane);
+      S::read(point, panel, depth, point_lane);
+#pragma unroll
+      for (int pair = 0; pair < OWNED * OWNED; ++pair) {
+        const T difference = query[pair / OWNED] - point[pair % OWNED];
+        T& sum = sums[pair / OWNED][pair % OWNED];
+        sum = fma(difference, difference, sum);
+      }
+    }
+  }
+
+#pragma unroll
+  for (int pair = 0; pair < OWNED * OWNED; ++pair) {
+    const int query = S::row(query_lane, pair / OWNED), point = S::row(point_lane, pair % OWNED);
+    const u32 bits = __float_as_uint(sums[pair / OWNED][pair % OWNED]);
+    keys[query][point] = point == query ? ~0u : (bits & ~u32(LEAF - 1)) | point;
+  }
+  __syncthreads();
+  for (int pair = threadIdx.x; pair < size * LEAF; pair += THREADS) {
+    const int query = pair / LEAF, point = pair % LEAF;
+    if (point >= size) continue;
+    int rank = 0;
+    for (int other = 0; other < size; ++other) rank += keys[query][other] < keys[query][point];
+    if (rank < found.columns) found(first + query, rank) = first + point;
+  }
+}
