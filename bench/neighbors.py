@@ -93,9 +93,7 @@ def main(arguments=None):
             yield name, *cells
 
     print(report.hardware("imbalanced-learn"))
-    print(
-        "gpusmote's time for fit_resample, and its speed-up. Best of 7, or one run if over a second."
-    )
+    print("gpusmote's time and speed-up. Best of 7, or one run if over a second.")
     report.print_table(["Data, float32", *options.methods], rows())
     figures = [
         (f"{method}, least", min(found), TARGETS[method]) for method, found in speed_ups.items()

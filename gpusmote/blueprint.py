@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gpusmote.backends import Array, Backend, spans
+from gpusmote.backends.protocol import even_spans
 from gpusmote.containers.table import Layout, Part, Table
 from gpusmote.containers.wrappers import Wrapper
 from gpusmote.tracing import stage
@@ -45,7 +46,7 @@ class Blueprint:
             blocks, written = [], 0
             for part, share in zip(self.parts, self.shares(start, stop), strict=True):
                 if share:
-                    for span in spans(len(share), output.block_rows(part)):
+                    for span in even_spans(len(share), output.block_rows(part)):
                         rows = slice(written + span.start, written + span.stop)
                         blocks.append((part, share.start + span.start, rows))
                     written += len(share)

@@ -141,7 +141,7 @@ fill_edges(Matrix<T> out, Stream stream, Tiling tiling, Matrix<const T> source,
 }
 
 template <class T>
-__global__ void __launch_bounds__(THREADS, sizeof(T) == 4 ? 2 : 1)
+__global__ void __launch_bounds__(THREADS, 1)
 fill_blends(Matrix<T> out, Tiling tiling, Matrix<const T> source, const i64* seeds,
             const i64* partners, const T* steps, Matrix<const T> limits) {
   fill_tiles(out, Stream{}, tiling, BlendCell<T>{{}, source, seeds, partners, steps, limits});

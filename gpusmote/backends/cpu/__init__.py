@@ -22,10 +22,10 @@ from gpusmote.backends.protocol import (
 )
 from gpusmote.streams import Stream
 
-BLOCK_CELLS = 2**17
+BLOCK_CELLS = 3 * 2**16
 COPY_BYTES = 2**22
-CELLS_PER_THREAD = 2**17  # with less to do, a thread costs more than it saves
-SCRATCH_PER_CELL = 24  # the most that a fill's own temporaries take
+CELLS_PER_THREAD = 2**16  # with less to do, a thread costs more than it saves
+SCRATCH_PER_CELL = 32  # the most that a fill's own temporaries take
 
 
 class CpuBackend(Backend):
@@ -34,9 +34,10 @@ class CpuBackend(Backend):
 
     def __init__(self, n_jobs: int | None = None) -> None:
         self.n_jobs = n_jobs
+        memory.keep_scratch()
 
-    count_labels = staticmethod(labels.count_labels)
-    select_rows = staticmethod(labels.select_rows)
+    count_labels = labels.count_labels
+    select_rows = labels.select_rows
     words = staticmethod(generate.words)
     fill_modes = staticmethod(generate.fill_modes)
     fill_jitter = staticmethod(generate.fill_jitter)
@@ -92,7 +93,7 @@ class CpuBackend(Backend):
                 for merge, whole, part in zip(merges, total, found, strict=True):
                     merge(whole[tile[1]], part, out=whole[tile[1]])
 
-        self.run(scan, _tiles(values), values.size // 4)
+        self.run(scan, _tiles(values), values.size // 16)
         return total
 
     def histogram(self, values: Array, inner_edges: HostArray) -> HostArray:
@@ -104,7 +105,7 @@ class CpuBackend(Backend):
             with lock:
                 total[:, tile[1]] += counts
 
-        self.run(scan, _tiles(values), values.size)
+        self.run(scan, _tiles(values), values.size // 2)
         return total
 
     def gaps(self, stream: Stream, start: int, shape: tuple[int, int], dtype: DTypeLike) -> Array:
@@ -114,7 +115,8 @@ class CpuBackend(Backend):
         self, stream: Stream, start: int, shape: tuple[int, int], dtype: DTypeLike
     ) -> tuple[Array, Array]:
         words = generate.words(stream, start, shape)
-        return generate.gaps(words, dtype), generate.signs(words, dtype)
+        signs = generate.signs(words, dtype)
+        return generate.gaps(words, dtype), signs
 
     def nearest(self, queries: Array, points: Array, k: int, metric: Metric) -> Array:
         return neighbors.nearest(queries, points, k, metric, thread_count(self.n_jobs))

@@ -24,14 +24,15 @@ def histogram(block: HostArray, inner_edges: HostArray) -> HostArray:
     if len(inner_edges) > FEW_EDGES:
         return _histogram_by_search(block, inner_edges)
     width = block.shape[1]
-    edges = np.vstack([np.full(width, -np.inf, block.dtype), inner_edges])
-    reached = np.zeros((len(edges) + 1, width), np.int64)
+    reached = np.zeros((len(inner_edges) + 2, width), np.int64)
+    reached[0] = len(block) - (np.isnan(block).sum(axis=0) if np.isnan(block.min()) else 0)
     for piece in lines(block):
-        repeated = np.tile(edges, piece.shape[1] // width)[:, None]
+        fold = piece.shape[1] // width
+        repeated = np.tile(inner_edges, fold)[:, None]
         for span in spans(len(piece), 255):  # so that the counts fit in bytes
             hits = (piece[span] >= repeated).view(np.uint8).sum(axis=1, dtype=np.uint8)
-            reached[:-1] += np.einsum(
-                "efc->ec", hits.reshape(len(edges), -1, width), dtype=np.int64
+            reached[1:-1] += np.einsum(
+                "efc->ec", hits.reshape(len(hits), fold, width), dtype=np.int64
             )
     return reached[:-1] - reached[1:]
 

@@ -33,5 +33,6 @@ def apply_by_column(operation: np.ufunc, matrix: HostArray, vector: HostArray) -
 def reduce_by_column(operation: np.ufunc, matrix: HostArray) -> HostArray:
     """``operation.reduce(matrix, axis=0)``."""
     partial = [operation.reduce(piece, axis=0) for piece in lines(matrix)]
-    reduced: HostArray = operation.reduce(np.concatenate(partial).reshape(-1, matrix.shape[1]))
+    rows = np.concatenate(partial).reshape(-1, matrix.shape[1])
+    reduced: HostArray = operation.reduce(np.asfortranarray(rows) if len(rows) > 64 else rows)
     return reduced

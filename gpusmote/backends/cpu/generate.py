@@ -14,9 +14,13 @@ def words(stream: Stream, start: int, shape: tuple[int, int]) -> HostArray:
 
 
 def gaps(words: HostArray, dtype: DTypeLike) -> HostArray:
-    """The bits after the sign as a number in [0, 1): all 31 in float64, the first 24 in float32."""
-    kept = 0x7FFFFF80 if np.dtype(dtype) == np.float32 else 0x7FFFFFFF
-    values = (words.view(np.int32) & kept).astype(dtype)
+    """The bits after the sign as a number in [0, 1): all 31 in float64, the first 24 in float32.
+
+    It overwrites the words.
+    """
+    bits = words.view(np.int32)
+    bits &= 0x7FFFFF80 if np.dtype(dtype) == np.float32 else 0x7FFFFFFF
+    values = bits.astype(dtype)
     values *= 2.0**-31
     return values
 
@@ -39,16 +43,17 @@ def normals(stream: Stream, start: int, shape: tuple[int, int]) -> HostArray:
 
 
 def fill_modes(out: HostArray, stream: Stream, start: int, anchors: HostArray) -> None:
-    random = words(stream, start, out.shape)
+    random = np.ascontiguousarray(words(stream, start, out.shape))
+    values = out if out.flags.c_contiguous else np.empty(out.shape, out.dtype)
     # Pick down or up with bit masks: np.where stalls on a random condition.
     _, down, up = anchors.view(f"i{out.itemsize}")
-    span = (random.view(np.int32) >> 31).astype(up.dtype, copy=False)
+    span = np.right_shift(random.view(np.int32), 31, out=values.view(up.dtype))
     apply_by_column(np.bitwise_and, span, down ^ up)
     apply_by_column(np.bitwise_xor, span, up)
-    values = gaps(random, out.dtype)
-    values *= span.view(out.dtype)
+    values *= gaps(random, out.dtype)
     apply_by_column(np.add, values, anchors[0])
-    out[:] = values
+    if values is not out:
+        out[:] = values
 
 
 def fill_jitter(

@@ -2,36 +2,42 @@
 
 import numpy as np
 
-from gpusmote.backends.protocol import HostArray, spans
+from gpusmote.backends.protocol import Backend, HostArray, spans
 
 FEW_CLASSES = 8  # up to here, one vectorised comparison per class beats a sort
-BLOCK = 2**16
+BLOCK = 2**17
 PROBES = 512
 
 
-def count_labels(labels: HostArray) -> tuple[HostArray, HostArray]:
-    classes = np.unique(labels[:: max(1, len(labels) // PROBES)])
-    counts = np.zeros(len(classes), np.int64)
-    for span in spans(len(labels), BLOCK):
+def count_labels(backend: Backend, labels: HostArray) -> tuple[HostArray, HostArray]:
+    probed = np.unique(labels[:: max(1, len(labels) // PROBES)])
+    if len(probed) > FEW_CLASSES:
+        return np.unique(labels, return_counts=True)
+    tallies = []
+
+    def count(span: slice) -> None:
         block = labels[span]
-        if len(classes) > FEW_CLASSES:
-            return np.unique(labels, return_counts=True)
-        found = np.array([np.count_nonzero(block == label) for label in classes], np.int64)
-        if found.sum() < len(block):  # a class that the probes missed
-            unseen, unseen_counts = np.unique(block[~np.isin(block, classes)], return_counts=True)
-            classes = np.concatenate([classes, unseen])
-            counts = np.concatenate([counts + found, unseen_counts])
-        else:
-            counts += found
-    order = np.argsort(classes)
-    return classes[order], counts[order]
+        found = np.array([np.count_nonzero(block == label) for label in probed])
+        tallies.append((probed, found))
+        if found.sum() < len(block):  # classes that the probes missed
+            tallies.append(np.unique(block[~np.isin(block, probed)], return_counts=True))
+
+    backend.run(count, spans(len(labels), BLOCK), labels.nbytes // 64)
+    values, counts = map(np.concatenate, zip(*tallies, strict=True))
+    classes, places = np.unique(values, return_inverse=True)
+    return classes, np.bincount(places, counts).astype(np.int64)
 
 
-def select_rows(labels: HostArray, classes: HostArray, n_rows: int) -> HostArray:
-    if len(classes) == 1:
-        return np.flatnonzero(labels == classes[0])
+def select_rows(backend: Backend, labels: HostArray, classes: HostArray, n_rows: int) -> HostArray:
     if len(classes) <= FEW_CLASSES:
-        return np.concatenate([np.flatnonzero(labels == label) for label in classes])
+        blocks, found = spans(len(labels), BLOCK), {}
+
+        def select(span: slice) -> None:
+            for place, label in enumerate(classes):
+                found[place, span.start] = np.flatnonzero(labels[span] == label) + span.start
+
+        backend.run(select, blocks, labels.nbytes // 64)
+        return np.concatenate([found[key] for key in sorted(found)])
     # NumPy sorts 8- and 16-bit keys by radix. Unwanted rows sort last.
     keys = np.empty(len(labels), np.min_scalar_type(len(classes)))
     for span in spans(len(labels), BLOCK):

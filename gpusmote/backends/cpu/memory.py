@@ -1,8 +1,11 @@
 """How much host memory is left. Linux grants allocations that it cannot back, so we ask first."""
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+
+from gpusmote.backends.protocol import SCRATCH_BYTES
 
 ALWAYS_FITS = 2**28
 CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -18,6 +21,16 @@ def has_room(n_bytes: int) -> bool:
     except (MemoryError, ValueError):
         return False
     return True
+
+
+@cache
+def keep_scratch() -> None:
+    """Stop glibc from returning each block's temporaries to the system, to be faulted in again.
+
+    It keeps up to twice the largest allocation that it has freed. Without this, the first calls in
+    a process can take three times as long.
+    """
+    np.empty(SCRATCH_BYTES - 2**16, np.uint8)
 
 
 def _linux_limits() -> list[int]:

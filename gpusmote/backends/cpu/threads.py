@@ -1,16 +1,18 @@
-"""Running blocks of NumPy work on threads. Pools last for one call, so forking is safe."""
+"""Running blocks of NumPy work on threads."""
 
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 
 import joblib
 from threadpoolctl import ThreadpoolController
 
 from gpusmote.backends.protocol import Item
+
+MOST_THREADS = 512
 
 _thread = threading.local()
 _cores = cache(joblib.cpu_count)  # honours CPU affinity and container quotas
@@ -46,11 +48,20 @@ def run_on_threads(task: Callable[[Item], object], items: Sequence[Item], n_thre
             _thread.is_worker = False
             deque(queue, maxlen=0)
 
-    with ThreadPoolExecutor(n_threads - 1) as pool:
-        helpers = [pool.submit(work) for _ in range(n_threads - 1)]
+    helpers = [_pool(os.getpid()).submit(work) for _ in range(n_threads - 1)]
+    try:
         work()
-        for helper in helpers:
-            helper.result()
+    finally:
+        started = [helper for helper in helpers if not helper.cancel()]
+        wait(started)
+    for helper in started:
+        helper.result()
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Threads start as they are needed. A forked child has none of them, and gets its own pool."""
+    return ThreadPoolExecutor(MOST_THREADS, "gpusmote")
 
 
 def far_apart(items: Sequence[Item], n_threads: int) -> list[Item]:
