@@ -1,0 +1,55 @@
+"""Colours, legend entries and axis labels, shared by the pictures."""
+
+from matplotlib import dates
+from matplotlib.axis import Axis
+
+from gpusmote.plot.features import Feature
+from gpusmote.plot.rows import Group
+
+BACKGROUND = "#b8b8b8"
+CONTRAST = "tab:orange"
+HUES = [
+    f"tab:{hue}" for hue in ("blue", "red", "green", "purple", "brown", "cyan", "pink", "olive")
+]
+
+
+def colours(groups: list[Group]) -> list[str]:
+    """A hue a class, and grey for the largest that did not grow.
+
+    If only one class grew, its synthetic rows get a hue of their own.
+    """
+    grown = [group.label for group in groups if group.is_synthetic]
+    others = sorted((g for g in groups if g.label not in grown), key=lambda group: -group.n_rows)
+    largest = others[0] if others and len(groups) > 1 else None
+    hued = grown + [group.label for group in others if group is not largest]
+
+    def colour(group: Group) -> str:
+        if group is largest:
+            return BACKGROUND
+        if group.is_synthetic and len(grown) == 1:
+            return CONTRAST
+        return HUES[hued.index(group.label) % len(HUES)]
+
+    return list(map(colour, groups))
+
+
+def literal(text: str) -> str:
+    """Matplotlib reads what stands between two dollar signs as a formula."""
+    return text.replace("$", r"\$")
+
+
+def legend_entry(group: Group) -> str:
+    origin = "synthetic" if group.is_synthetic else "real"
+    return literal(f"class {group.label}, {origin} ({group.n_rows:,})")
+
+
+def label_axis(axis: Axis, feature: Feature) -> None:
+    axis.set_label_text(literal(feature.name))
+    if feature.is_date:
+        locator = dates.AutoDateLocator(minticks=3, maxticks=6)  # type: ignore[no-untyped-call]
+        axis.set_major_locator(locator)
+        axis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    elif feature.levels is not None:
+        axis.set_ticks(range(len(feature.levels)), list(map(literal, feature.levels)))
+        if axis is axis.axes.xaxis and sum(map(len, feature.levels)) > 24:
+            axis.set_tick_params(labelrotation=90)
