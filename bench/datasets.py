@@ -44,6 +44,12 @@ SHAPES = (
 )
 
 
+def overlapping(X, y):
+    """Generated classes, moved so near that Borderline and ADASYN find seeds at any width."""
+    X[y == 1] -= 1 - X.shape[1] ** -0.5
+    return X
+
+
 def load_real(folder, name, dtype=np.float32):
     """``name.csv.gz``: a header, numeric columns, and the label last."""
     table = np.loadtxt(Path(folder) / f"{name}.csv.gz", delimiter=",", skiprows=1)

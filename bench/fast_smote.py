@@ -12,7 +12,8 @@ from bench.timing import best_times
 
 BASELINE = "imblearn RandomOverSampler"
 PEER_SMOTE = "imblearn SMOTE"
-TARGET_SPEED_UP = 3.5
+LEAST_MEAN = 4
+LEAST_ON_WIDEST = 0.8  # where the peer is a plain memory copy
 
 
 def samplers(with_smote):
@@ -66,9 +67,13 @@ def main(arguments=None):
     speed_ups = print_comparison(chosen, generated_sets(small=options.small), options.repeats)
     if not options.small:
         mean = geometric_mean(speed_ups)
-        outcome = report.verdict(mean, at_least=TARGET_SPEED_UP)
-        target = f"at least {TARGET_SPEED_UP}x"
-        report.print_targets([("Geometric mean speed-up", report.ratio(mean), target, outcome)])
+        report.print_targets(
+            [
+                report.ratio_target("Geometric mean speed-up", mean, at_least=LEAST_MEAN),
+                report.ratio_target("Least, but for the widest", min(speed_ups[:-1]), at_least=1),
+                report.ratio_target("On the widest", speed_ups[-1], at_least=LEAST_ON_WIDEST),
+            ]
+        )
     if options.data:
         print_comparison(chosen, real_sets(options.data), options.repeats)
 

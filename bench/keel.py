@@ -30,19 +30,28 @@ PUBLISHED = {
 TOLERANCE = 0.015
 
 
-def score_set(sampler, X, y, seeds=SEEDS):
+def folds(y, seeds):
+    """(seed, training rows, test rows) for each fold of each repeat."""
+    for seed in seeds:
+        for train, test in StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(y, y):
+            yield seed, train, test
+
+
+def score_set(sampler, X, y, seeds=SEEDS, spoil=None):
     """For each classifier, (sensitivity + specificity) / 2, which the paper calls AUC.
 
     Only the training folds are resampled. A sampler of None leaves them as they are.
+    ``spoil(X, y, rng)`` adds noise to them first.
     """
     scores = []
-    for seed in seeds:
-        for train, test in StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(X, y):
-            training = X[train], y[train]
-            if sampler is not None:
-                training = clone(sampler).set_params(random_state=seed).fit_resample(*training)
-            fitted = (clone(classifier).fit(*training) for classifier in CLASSIFIERS.values())
-            scores.append([mean_recall(y[test], model.predict(X[test])) for model in fitted])
+    for seed, train, test in folds(y, seeds):
+        training = X[train], y[train]
+        if spoil is not None:
+            training = spoil(*training, np.random.default_rng([seed, test[0]]))
+        if sampler is not None:
+            training = clone(sampler).set_params(random_state=seed).fit_resample(*training)
+        fitted = (clone(classifier).fit(*training) for classifier in CLASSIFIERS.values())
+        scores.append([mean_recall(y[test], model.predict(X[test])) for model in fitted])
     return np.mean(scores, axis=0)
 
 
@@ -50,13 +59,19 @@ def mean_recall(truth, predicted):
     return np.mean([np.mean(predicted[truth == label] == label) for label in np.unique(truth)])
 
 
-def score(samplers, sets, seeds=SEEDS, n_jobs=-1):
+def score(samplers, sets, seeds=SEEDS, n_jobs=-1, spoil=None):
     """Name -> scores of shape (sets, classifiers), for a dict of samplers and a list of (X, y)."""
     with Parallel(n_jobs) as parallel:
         return {
-            name: np.array(parallel(delayed(score_set)(sampler, X, y, seeds) for X, y in sets))
+            name: np.array(parallel(delayed(score_set)(sampler, *s, seeds, spoil) for s in sets))
             for name, sampler in samplers.items()
         }
+
+
+def print_means(scores):
+    means = {name: by_set.mean(axis=0) for name, by_set in scores.items()}
+    rows = ([name, *(f"{v:.3f}" for v in (*row, row.mean()))] for name, row in means.items())
+    report.print_table(["Sampler", *CLASSIFIERS, "Mean"], rows)
 
 
 def against_the_paper(means):
@@ -83,8 +98,7 @@ def main(arguments=None):
 
     print(report.hardware("scikit-learn"))
     print(f"Balanced accuracy over {len(sets)} sets: {FOLDS} stratified folds, seeds {SEEDS}.")
-    rows = ([name, *(f"{v:.3f}" for v in (*row, row.mean()))] for name, row in means.items())
-    report.print_table(["Sampler", *CLASSIFIERS, "Mean"], rows)
+    print_means(scores)
     report.print_targets(against_the_paper(means))
 
 

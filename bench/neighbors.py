@@ -10,7 +10,15 @@ import numpy as np
 import gpusmote
 from bench import report
 from bench.checks import require
-from bench.datasets import BUZZ, SKIN, Shape, folder_of_real_files, generated_sets, real_sets
+from bench.datasets import (
+    BUZZ,
+    SKIN,
+    Shape,
+    folder_of_real_files,
+    generated_sets,
+    overlapping,
+    real_sets,
+)
 from bench.timing import best_times
 
 SHAPES = (
@@ -27,12 +35,6 @@ TARGETS = {"SMOTE": 2, "BorderlineSMOTE": 2, "ADASYN": 2, "SMOTENC": 5}
 SMOTE_MEAN_TARGET = 3
 MOST_SMOTENC_ROWS = 60_000  # the peer needs minutes and gigabytes beyond this
 QUICK_SECONDS = 1
-
-
-def overlapping(X, y):
-    """Generated classes, moved so near that Borderline and ADASYN find seeds at any width."""
-    X[y == 1] -= 1 - X.shape[1] ** -0.5
-    return X
 
 
 def with_categories(X):
@@ -103,8 +105,7 @@ def main(arguments=None):
             ("SMOTE, geometric mean", geometric_mean(speed_ups["SMOTE"]), SMOTE_MEAN_TARGET)
         )
     report.print_targets(
-        (name, report.ratio(value), f"at least {least}x", report.verdict(value, at_least=least))
-        for name, value, least in figures
+        report.ratio_target(name, value, at_least=least) for name, value, least in figures
     )
 
 

@@ -32,6 +32,12 @@ def verdict(value, *, at_least=-math.inf, at_most=math.inf):
     return "met" if at_least <= value <= at_most else "missed"
 
 
+def ratio_target(what, value, **limit):
+    """A row for ``print_targets``. The limit is ``at_least`` or ``at_most``."""
+    ((side, bound),) = limit.items()
+    return what, ratio(value), f"{side.replace('_', ' ')} {bound}x", verdict(value, **limit)
+
+
 def print_table(header, rows):
     """Rows appear as they are produced, so a run that is cut short keeps what it has."""
 

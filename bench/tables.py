@@ -97,12 +97,7 @@ def main(arguments=None):
     ]
     if not options.small:
         report.print_targets(
-            (
-                what,
-                report.ratio(value),
-                f"{side.replace('_', ' ')} {target}x",
-                report.verdict(value, **{side: target}),
-            )
+            report.ratio_target(what, value, **{side: target})
             for what, value, side, target in figures
         )
 

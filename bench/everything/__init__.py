@@ -1,0 +1,1 @@
+"""Every sampler through every interface, on data that none was tuned to."""
