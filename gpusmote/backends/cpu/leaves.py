@@ -50,7 +50,7 @@ def nearest_in_leaves(backend: Backend, points: HostArray, n_leaves: int, k: int
         ]
 
     leaves_per_block = max(1, backend.block_rows(max(points.shape[1], LEAF_ROWS), 0) // LEAF_ROWS)
-    with one_blas_thread:
+    with one_blas_thread():
         backend.run(
             search, spans(n_leaves, leaves_per_block), len(points) * LEAF_ROWS + points.size
         )

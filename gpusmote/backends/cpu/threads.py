@@ -89,4 +89,11 @@ class _BlasLimit:
                 self.limit.restore_original_limits()
 
 
-one_blas_thread = _BlasLimit()
+def one_blas_thread() -> _BlasLimit:
+    return _blas_limit(os.getpid())
+
+
+@cache
+def _blas_limit(process: int) -> _BlasLimit:
+    """A forked child may inherit a held lock, and so gets its own."""
+    return _BlasLimit()

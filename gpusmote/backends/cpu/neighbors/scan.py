@@ -49,7 +49,7 @@ def estimated_seconds(search: Search) -> float:
 
 
 def nearest(search: Search) -> HostArray:
-    with one_blas_thread, progress("finding neighbours") as report:
+    with one_blas_thread(), progress("finding neighbours") as report:
         bounds = Bounds(search, np.float32)
         if _is_too_loose(bounds):
             del bounds
