@@ -14,8 +14,7 @@ __device__ __forceinline__ bool add_to_table(u64* keys, Count* counts, u32 capac
   if (key != 0) {
     slot = u32((key ^ key >> 32) * 0x9E3779B97F4A7C15ull >> 40) & (capacity - 1);
     for (int probe = 0;; slot = (slot + 1) & (capacity - 1)) {
-      u64 held = *static_cast<volatile u64*>(keys + slot);  // a key never changes once it is set
-      if (held == 0) held = atomicCAS(keys + slot, 0ull, key);
+      const u64 held = atomicCAS(keys + slot, 0ull, key);
       if (held == 0 || held == key) break;
       if (++probe == MOST_PROBES) return false;
     }
@@ -25,7 +24,8 @@ __device__ __forceinline__ bool add_to_table(u64* keys, Count* counts, u32 capac
 }
 
 // Each block counts in shared memory, then merges into the zeroed global table. If that table is
-// too small, counts go missing, and the host tries a larger one.
+// too small, counts go missing, and the host tries a larger one. One lane adds for all in its warp
+// that hold the same label, since atomics on one address take turns.
 template <class Bits>
 __global__ void __launch_bounds__(THREADS)
 count_labels(const Bits* labels, i64 n, u64* keys, u64* counts, u32 capacity) {
@@ -36,15 +36,21 @@ count_labels(const Bits* labels, i64 n, u64* keys, u64* counts, u32 capacity) {
     local_counts[slot] = 0;
   }
   __syncthreads();
+  const int lane = threadIdx.x % WARP;
   const i64 step = i64(gridDim.x) * THREADS;
-  for (i64 row = i64(blockIdx.x) * THREADS + threadIdx.x; row < n; row += LOADS_IN_FLIGHT * step) {
+  for (i64 row = i64(blockIdx.x) * THREADS + threadIdx.x; row - lane < n; row += LOADS_IN_FLIGHT * step) {
     u64 loaded[LOADS_IN_FLIGHT];
 #pragma unroll
     for (int i = 0; i < LOADS_IN_FLIGHT; ++i) loaded[i] = labels[min(row + i * step, n - 1)];
 #pragma unroll
     for (int i = 0; i < LOADS_IN_FLIGHT; ++i) {
-      if (row + i * step < n && !add_to_table(local_keys, local_counts, SHARED_SLOTS, loaded[i], 1u)) {
-        add_to_table(keys, counts, capacity, loaded[i], 1ull);
+      const i64 rows_left = n - (row - lane + i * step);
+      if (rows_left <= 0) break;
+      const u32 inside = rows_left < WARP ? (1u << rows_left) - 1 : ALL_LANES;
+      const u32 peers = __match_any_sync(ALL_LANES, loaded[i]) & inside, amount = __popc(peers);
+      if (lane != __ffs(peers) - 1) continue;
+      if (!add_to_table(local_keys, local_counts, SHARED_SLOTS, loaded[i], amount)) {
+        add_to_table(keys, counts, capacity, loaded[i], u64(amount));
       }
     }
   }

@@ -24,7 +24,7 @@ __device__ __forceinline__ void insert(T* scores, i64* indices, int k, T score, 
 // query * splits + split of `scores` (all infinity at first) and `indices` is that share's list.
 // A score is the squared distance (see Metric in backends/protocol.py) times `sign`.
 template <class T, bool EUCLIDEAN>
-__global__ void __launch_bounds__(THREADS, 2)
+__global__ void __launch_bounds__(THREADS, EUCLIDEAN || sizeof(T) == 4 ? 2 : 1)
 nearest(Matrix<const T> queries, Matrix<const T> points, int splits, i64 split_points, int group,
         int n_codes, T mismatch, T sign, int k, T* scores, i64* indices) {
   constexpr int OWNED = EUCLIDEAN && sizeof(T) == 4 ? 8 : 4;

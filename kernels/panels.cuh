@@ -17,14 +17,16 @@ struct Panels {
     return (i / SIZE * SIDE + lane) * SIZE + i % SIZE;
   }
 
+  // Cells beyond the matrix are zero. A fixed count keeps all of a thread's loads in flight together.
   static __device__ __forceinline__ void load(Panel& panel, const Matrix<const T>& rows, i64 first,
                                               int first_column) {
-    const int depth = threadIdx.x % DEPTH;
-    const T* const column = &rows(first, min(i64(first_column + depth), rows.columns - 1));
-    const int last = int(min(rows.rows - 1 - first, i64(TILE)));
-#pragma unroll 4
-    for (int row = threadIdx.x / DEPTH; row < TILE; row += THREADS / DEPTH) {
-      panel[depth][row / SIZE].item[row % SIZE] = column[min(row, last) * rows.row_stride];
+    constexpr int STEP = THREADS / DEPTH;
+    const int row = threadIdx.x / DEPTH, depth = threadIdx.x % DEPTH, column = first_column + depth;
+    const int rows_left = column < rows.columns ? int(min(rows.rows - first, i64(TILE))) - row : 0;
+    const T* cell = rows.data + (first + row) * rows.row_stride + column * rows.column_stride;
+#pragma unroll
+    for (int below = 0; below < TILE; below += STEP, cell += STEP * rows.row_stride) {
+      panel[depth][row / SIZE + below / SIZE].item[row % SIZE] = below < rows_left ? *cell : T(0);
     }
   }
 

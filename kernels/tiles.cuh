@@ -88,8 +88,9 @@ __device__ __forceinline__ void fill_tiles(const Matrix<T>& out, const Stream& s
   constexpr int SIZE = Vector<T>::SIZE;
   constexpr int MOST_VECTORS = TILE_CELLS / SIZE + 2 * MOST_LINES;
   constexpr int STORES = (MOST_VECTORS + THREADS - 1) / THREADS;
+  // Cells outside the tile go to a spare slot of the thread's own: no branch, and no race.
   constexpr int SPARE = Lines<T>::spread(MOST_VECTORS);
-  __shared__ Vector<T> tile[SPARE + 1];
+  __shared__ Vector<T> tile[SPARE + THREADS / SIZE];
   T* const tile_cells = reinterpret_cast<T*>(tile);
 
   // Tiles start on a Philox block, so the first may begin a few rows above the output.
@@ -108,7 +109,7 @@ __device__ __forceinline__ void fill_tiles(const Matrix<T>& out, const Stream& s
     const bool inside = row < tiling.rows && column < lines.width;
     columns[k] = cell.prepare(first_column + (inside ? column : 0));
     rows[k] = row;
-    slots[k] = inside ? lines.slot(row, column) : SPARE * SIZE;
+    slots[k] = inside ? lines.slot(row, column) : SPARE * SIZE + threadIdx.x;
     if (++column == tiling.columns) column = 0, ++row;
   }
 
