@@ -8,7 +8,7 @@ import io
 import pickle
 from typing import Any
 
-from gpusmote.backends import Backend, HostArray
+from gpusmote.backends import Backend, HostArray, to_host
 from gpusmote.backends.cpu import CpuBackend
 from gpusmote.backends.cuda import CudaBackend
 from gpusmote.backends.protocol import is_device_array
@@ -27,7 +27,7 @@ class _Pickler(pickle.Pickler):
         if isinstance(value, CudaBackend):
             return _backend, (value.index,)
         if is_device_array(value):
-            return _array, (value.get(), value.device.id)
+            return _array, (to_host(value), value.device.id)
         if isinstance(value, CudfColumn):
             return _column, (pickle.dumps(value.native), value.to_arrow())
         return NotImplemented

@@ -11,7 +11,9 @@ import numpy as np
 from gpusmote.backends import Array, Backend, HostArray, spans, to_host
 from gpusmote.backends.protocol import Extremes
 
-LINE_CELLS = 1024
+# Cells in a line, and in a block. A GPU sums a line's cells side by side, so it needs long lines.
+CPU_CELLS = 2**10, 2**17
+GPU_CELLS = 2**15, 2**21
 
 
 class Moments(NamedTuple):
@@ -27,8 +29,9 @@ def moments(backend: Backend, values: Array, extremes: Extremes | None = None) -
     low, high = np.where(low > high, 0, low), np.where(low > high, 0, high)
     unit = np.ldexp(0.5, np.frexp(high / 2 - low / 2)[1].clip(-1000, None) + 1)
     # Many rows to a line keep the sums vectorised when there are few columns.
-    fold = max(1, min(LINE_CELLS // width, n_rows // 16))
-    block_rows = fold * max(1, (2**17 if backend.name == "cpu" else 2**21) // (fold * width))
+    line_cells, block_cells = CPU_CELLS if backend.name == "cpu" else GPU_CELLS
+    fold = max(1, min(line_cells // width, n_rows // 16))
+    block_rows = fold * max(1, block_cells // (fold * width))
     blocks = spans(n_rows, block_rows)
     per_unit = backend.asarray(np.tile(1 / unit, fold))
 

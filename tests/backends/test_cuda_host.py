@@ -1,14 +1,17 @@
 """The CUDA backend's host code: devices, streams, transfers and the checked launch."""
 
+import gc
 import pickle
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from gpusmote import FastSMOTE, fast_smote
+from gpusmote import SMOTE, FastSMOTE, fast_smote
 from gpusmote.backends import cuda
-from gpusmote.backends.cuda import CudaBackend
+from gpusmote.backends.cuda import CudaBackend, device
+from gpusmote.samplers import neighborhood
 from gpusmote.streams import Stream
 from tests.catalogue import imbalanced, same_bits, samplers
 from tests.emulator import device_capacity, emulated_cupy, ledger
@@ -121,6 +124,49 @@ def test_running_out_of_device_memory_is_clear_and_harmless(emulator):
     assert same_bits(emulator.resample(FastSMOTE(random_state=0), X, y)[0], expected(X, y))
 
 
+@samplers(lambda entry: entry.name in ("FastSMOTE", "LeafSMOTE", "ADASYN"))
+def test_memory_may_run_out_at_any_stage(emulator, entry, monkeypatch):
+    monkeypatch.setattr(cuda, "OVERLAPPED_COPY_BYTES", 0)
+    xp, pool = emulator.xp, emulator.xp.get_default_memory_pool()
+    X, y = map(emulator.put, imbalanced((400, 100), width=20))
+    sampler, stream = entry.make(), xp.cuda.get_current_stream()
+    rows = sampler.fit_resample(X, y)[0].get()
+    gc.collect()
+    before = pool.used_bytes()
+    for spare in range(0, rows.nbytes, rows.nbytes // 8):
+        with device_capacity(before + spare), pytest.raises((ValueError, MemoryError)):
+            entry.make().fit_resample(X, y)
+        assert xp.cuda.get_current_stream() is stream
+    gc.collect()
+    assert pool.used_bytes() <= before
+    assert same_bits(sampler.fit_resample(X, y)[0].get(), rows)
+
+
+def test_threads_share_a_fitted_sampler_and_keep_their_own_streams(gpu, monkeypatch):
+    monkeypatch.setattr(cuda, "OVERLAPPED_COPY_BYTES", 0)
+    X, y = map(gpu.put, imbalanced())
+    shared = SMOTE(random_state=0)
+    rows = shared.fit_resample(X, y)[0].get()
+
+    def resample(_):
+        with gpu.xp.cuda.Stream(non_blocking=True):
+            return SMOTE(random_state=0).fit_resample(X, y)[0].get(), shared.sample()[0].get()
+
+    with ThreadPoolExecutor(4) as pool:
+        for whole, new in pool.map(resample, range(8)):
+            assert same_bits(whole, rows) and same_bits(new, rows[len(X) :])
+
+
+@pytest.mark.parametrize("cells", [np.s_[:], np.s_[::2, 1:]], ids=["whole", "strided"])
+@pytest.mark.parametrize("order", "CF")
+def test_a_large_upload_is_not_staged_in_page_locked_memory(gpu, order, cells, monkeypatch):
+    monkeypatch.setattr(cuda, "SCRATCH_BYTES", 100)
+    X = imbalanced()[0].copy(order)[cells]
+    ledger.reset()
+    assert same_bits(gpu.get(gpu.backend.asarray(X)), X)
+    assert not ledger.most_page_locked
+
+
 def test_a_launch_checks_its_arguments(gpu):
     out, anchors = gpu.xp.empty((4, 2), np.float32), gpu.xp.zeros((3, 2), np.float64)
     with pytest.raises(TypeError, match="takes float32"):
@@ -163,3 +209,20 @@ def test_asking_for_cuda_says_why_it_cannot_work(emulator, monkeypatch):
         patch.setitem(sys.modules, "cupy", None)
         with pytest.raises(ValueError, match=r"needs CuPy.*cuda13 extra"):
             fast_smote(X, 5, device="cuda")
+
+
+@pytest.mark.parametrize("fault", ["sm_61", "no headers"])
+def test_a_gpu_that_cannot_run_kernels_is_refused_or_passed_over(emulator, fault, monkeypatch):
+    def fail(_):
+        raise RuntimeError(fault)
+
+    if fault == "sm_61":
+        monkeypatch.setattr(emulator.xp.cuda.Device, "compute_capability", "61")
+    else:
+        monkeypatch.setattr(emulator.xp, "arange", fail)
+    monkeypatch.setattr(neighborhood, "GPU_WORK", 0)
+    device._try_out.cache_clear()
+    X, y = imbalanced(width=8)
+    with pytest.raises(ValueError, match=fault):
+        SMOTE(device="cuda").fit(X, y)
+    assert SMOTE().fit(X, y).device_ == "cpu"

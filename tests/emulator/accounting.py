@@ -16,6 +16,7 @@ class Ledger:
     def reset(self):
         self.bytes_to_host = 0
         self.bytes_to_device = 0
+        self.most_page_locked = 0  # bytes that one upload was staged in
         self.synchronizations = 0
         self.launches = []
 

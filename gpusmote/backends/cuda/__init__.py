@@ -67,7 +67,13 @@ class CudaBackend(Backend):
         # Between GPUs, going through the host orders the copy with both devices' streams.
         host = to_host(array)
         with self.activate():
-            return self.xp.asarray(host)
+            if host.nbytes <= SCRATCH_BYTES:
+                return self.xp.asarray(host)
+            # asarray would stage it in as much page-locked memory, which CuPy then keeps.
+            uploaded = self.xp.empty(host.shape, host.dtype, "F" if host.flags.fnc else "C")
+            uploaded.set(host)
+            self.xp.cuda.get_current_stream().synchronize()  # the source may be page-locked itself
+            return uploaded
 
     def has_room(self, n_bytes: int) -> bool:
         # What is free depends on the allocator's pool, but a device allocation fails at once.

@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any
 
 INSTALL_HINT = "Install gpusmote with the cuda12 or cuda13 extra, whichever matches the driver."
+OLDEST_CAPABILITY = 70  # labels.cu needs __match_any_sync
 
 
 class CudaUnavailableError(RuntimeError, ValueError):
@@ -25,11 +26,26 @@ def usable_device(index: int | None) -> int:
         ) from error
     if index >= count:
         raise CudaUnavailableError(f"There is no cuda:{index}: this process sees {count} GPU(s).")
-    try:
-        cupy.cuda.nvrtc.getVersion()
-    except (RuntimeError, OSError, ImportError) as error:
-        raise CudaUnavailableError(f"CUDA needs NVRTC ({error}). {INSTALL_HINT}") from error
+    _try_out(cupy, index)
     return int(index)
+
+
+@cache
+def _try_out(cupy: Any, index: int) -> None:
+    """A GPU that is listed may still be too old, full or taken, or lack NVRTC or its headers."""
+    device = cupy.cuda.Device(index)
+    if int(capability := device.compute_capability) < OLDEST_CAPABILITY:
+        raise CudaUnavailableError(
+            f"cuda:{index} is sm_{capability}, but kernels need at least sm_{OLDEST_CAPABILITY}."
+        )
+    try:
+        with device:
+            cupy.arange(1)
+    except (RuntimeError, OSError, MemoryError, cupy.cuda.compiler.CompileException) as error:
+        raise CudaUnavailableError(
+            f"CuPy cannot run a kernel on cuda:{index} ({error}). It needs free memory, NVRTC and "
+            f"the CUDA headers, and CUDA 13 needs sm_75 or later. {INSTALL_HINT}"
+        ) from error
 
 
 @cache

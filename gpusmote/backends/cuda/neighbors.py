@@ -11,13 +11,18 @@ if TYPE_CHECKING:
     from gpusmote.backends.cuda import CudaBackend
 
 CELLS_PER_LAUNCH = 2**41  # well under a second on a large GPU, so that Ctrl-C is prompt
+FLOAT64_SLOWDOWN = 32  # on all but the data-centre GPUs
 BLOCKS_PER_MULTIPROCESSOR = 16  # enough waves that the last, partial one matters little
 FEWEST_TILES_PER_SPLIT = 8
+WIDEST_TILE = 128
 
 
 def nearest(backend: "CudaBackend", queries: Array, points: Array, k: int, metric: Metric) -> Array:
     found = backend.xp.empty((len(queries), k), np.int64)
-    batch_rows = max(128, min(CELLS_PER_LAUNCH // points.size, SCRATCH_BYTES // (16 * k)))
+    cells = CELLS_PER_LAUNCH // (1 if points.dtype == np.float32 else FLOAT64_SLOWDOWN)
+    batch_rows = WIDEST_TILE * max(
+        1, min(cells // points.size, SCRATCH_BYTES // (16 * k)) // WIDEST_TILE
+    )
     batches = spans(len(queries), batch_rows)
     with progress("finding neighbours") as report:
         for batch in batches:
@@ -31,7 +36,7 @@ def nearest(backend: "CudaBackend", queries: Array, points: Array, k: int, metri
 def _search(backend: "CudaBackend", queries: Array, points: Array, k: int, metric: Metric) -> Array:
     xp, n_queries = backend.xp, len(queries)
     is_euclidean = metric.group == 1 and not metric.n_codes
-    tile = 128 if is_euclidean and points.dtype == np.float32 else 64
+    tile = WIDEST_TILE if is_euclidean and points.dtype == np.float32 else WIDEST_TILE // 2
     query_tiles, point_tiles = -(-n_queries // tile), -(-len(points) // tile)
     splits = min(
         -(-BLOCKS_PER_MULTIPROCESSOR * backend.multiprocessors // query_tiles),

@@ -180,6 +180,7 @@ def store(values, dtype=None, order="C"):
 def upload(host, order="K"):
     array = store(host, host.dtype.newbyteorder("="), layout_for(host, order))
     ledger.bytes_to_device += array.nbytes
+    ledger.most_page_locked = max(ledger.most_page_locked, array.nbytes)
     return array
 
 
