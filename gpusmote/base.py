@@ -33,10 +33,12 @@ class Fitted(NamedTuple):
     def write(
         self, start: int, stop: int, table: Table | None = None, labels: Labels | None = None
     ) -> tuple[Any, Any]:
-        X = self.blueprint.write(start, stop, table)
+        return self.blueprint.write(start, stop, table), self.write_labels(start, stop, labels)
+
+    def write_labels(self, start: int, stop: int, labels: Labels | None = None) -> Any:
         counts = [len(share) for share in self.blueprint.shares(start, stop)]
         with stage("write labels"):
-            return X, self.labels.build(counts, labels)
+            return self.labels.build(counts, labels)
 
 
 @estimator
@@ -151,6 +153,8 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
         ]
         problem = self._problem(table, labels, requests)
         problem.excerpt = excerpt
+        if excerpt and excerpt.key is not None:
+            problem.key = excerpt.key
         if will_write:  # refuse before any long search
             require_room(table.home, table.n_rows + problem.n_new, table.bytes_per_row())
 

@@ -2,7 +2,9 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from gpusmote.backends import Array
@@ -11,6 +13,8 @@ from gpusmote.containers.wrappers import Wrapper
 from gpusmote.plans import Plan
 from gpusmote.problem import ClassData, Problem
 from gpusmote.tracing import stage
+
+_held_warnings: ContextVar[list[str] | None] = ContextVar("held_warnings", default=None)
 
 
 class Request(NamedTuple):
@@ -59,8 +63,22 @@ def draft(
     return Blueprint(home, backend, layout, wrapper, parts, rows, *sizes)
 
 
+@contextmanager
+def holding_warnings() -> Iterator[list[str]]:
+    """Collect this thread's messages to ``warn``, for a caller in another process to give."""
+    messages: list[str] = []
+    token = _held_warnings.set(messages)
+    try:
+        yield messages
+    finally:
+        _held_warnings.reset(token)
+
+
 def warn(message: str) -> None:
     """Warn at the line that called into this package."""
+    if (held := _held_warnings.get()) is not None:
+        held.append(message)
+        return
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals["__name__"].startswith("gpusmote."):
         frame, level = frame.f_back, level + 1

@@ -24,6 +24,7 @@ class Excerpt(NamedTuple):
 
     row_numbers: HostArray  # ascending, in the whole table
     counts: list[int]  # of the sorted classes, in the whole table
+    key: int | None = None  # in place of random_state, for a fit that may be run again
 
 
 @dataclass

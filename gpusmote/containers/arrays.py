@@ -77,7 +77,7 @@ class ArrayLayout(Layout):
     schema: Schema
     dtype: np.dtype[Any]
     order: str
-    donors: Array | None
+    donors: Array | None  # whole rows, which are faster to take, or only what is not numeric
 
     def output(self, n_new: int, original: ArrayTable | None) -> "ArrayOutput":
         return ArrayOutput(self, n_new, original)
@@ -85,7 +85,8 @@ class ArrayLayout(Layout):
 
 class ArrayOutput(DenseOutput):
     def __init__(self, layout: ArrayLayout, n_new: int, original: ArrayTable | None) -> None:
-        self.home, self.schema, self.donors = layout.home, layout.schema, layout.donors
+        self.home, self.schema = layout.home, layout.schema
+        self.donors: Array = layout.donors
         lead = original.n_rows if original else 0
         shape = lead + n_new, self.schema.n_columns
         self.array = self.home.xp.empty(shape, layout.dtype, layout.order)
@@ -98,7 +99,10 @@ class ArrayOutput(DenseOutput):
         return self.home.copying(self.originals)
 
     def take_from_donors(self, rows: slice, donors: Array) -> None:
-        self.home.take_rows(self.new[rows], self.donors, donors)
+        if self.donors.shape[1] == self.schema.n_columns:
+            self.home.take_rows(self.new[rows], self.donors, donors)
+        else:
+            self.new[rows, self.schema.not_numeric] = self.home.gather(self.donors, donors)
 
     def store(self, group: Group, rows: slice, values: Array) -> None:
         self.new[rows, as_index(group.positions)] = values

@@ -2,8 +2,6 @@
 
 from abc import abstractmethod
 
-import numpy as np
-
 from gpusmote.backends import Array, Backend
 from gpusmote.containers import encoding
 from gpusmote.containers.schema import Group, Schema
@@ -54,7 +52,7 @@ class DenseOutput(Output):
             plan.fill(values, start)
         values = home.asarray(values)
         if part.missing is not None:
-            home.xp.copyto(values, np.nan, where=home.gather(part.missing, donors))
+            part.missing.punch(home, values, donors)
 
         if part.decoders is not None:
             words = None

@@ -212,7 +212,8 @@ def _bounds(codec: Codec, group: Group, bounded: bool) -> tuple[HostArray, HostA
     storage, slots, dtype = group.type.storage, group.slots, codec.schema.dtype
     if bounded:
         low, high = codec.extremes.low[slots], codec.extremes.high[slots]
-        low, high = np.where(low <= high, low, 0), np.where(low <= high, high, 0)
+        # Adding zero turns -0.0 into 0.0: which of them a scan finds depends on the rows' order.
+        low, high = np.where(low <= high, low, 0) + 0.0, np.where(low <= high, high, 0) + 0.0
     if storage.dtype.kind == "f":
         if not bounded:
             high = np.full(len(slots), min(np.finfo(storage.dtype).max, np.finfo(dtype).max), dtype)

@@ -104,7 +104,7 @@ class Labels:
         if len(codes) and codes.min() < 0:
             raise ValueError(_MISSING)
         values = list(distinct)
-        order = _sorted_order(values)
+        order = sorted_order(values)
         ranks = np.argsort(order).astype(np.min_scalar_type(len(order)))
         return self.home.asarray(ranks)[codes], [values[place] for place in order]
 
@@ -127,7 +127,7 @@ def _from_one_hot(matrix: Array) -> Array:
     return is_set.argmax(axis=1)
 
 
-def _sorted_order(values: list[Any]) -> HostArray:
+def sorted_order(values: list[Any]) -> HostArray:
     """Values that cannot be compared, such as 1 and "a", sort by type and then by text."""
     try:
         order = sorted(range(len(values)), key=values.__getitem__)

@@ -73,6 +73,10 @@ class Schema:
         return [group.type.storage.dtype for group in self.numeric_groups] == [self.dtype]
 
     @property
+    def not_numeric(self) -> HostArray:
+        return np.union1d(self.flags, self.categories)
+
+    @property
     def time_slots(self) -> list[int]:
         timed = (group for group in self.groups if group.type.storage.ticks_per_day)
         return sorted(slot for group in timed for slot in group.slots.tolist())

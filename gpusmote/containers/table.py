@@ -4,13 +4,35 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from gpusmote.backends import Array, Backend
+import numpy as np
+
+from gpusmote.backends import Array, Backend, HostArray
 from gpusmote.containers import encoding
 from gpusmote.containers.encoding import Codec, Decoder, Raw
-from gpusmote.containers.schema import Schema
+from gpusmote.containers.schema import Schema, as_index
 from gpusmote.plans import Plan
+
+
+class Gaps(NamedTuple):
+    """A class's missing cells, in just the numeric columns that have any."""
+
+    slots: HostArray
+    mask: Array
+
+    @classmethod
+    def of(cls, home: Backend, codec: Codec, points: Array) -> "Gaps | None":
+        slots = np.flatnonzero(codec.extremes.has_missing)
+        return cls(slots, home.xp.isnan(points[:, as_index(slots)])) if len(slots) else None
+
+    def punch(self, home: Backend, values: Array, donors: Array) -> None:
+        """Make new cells missing where their donors' are."""
+        mask = home.gather(self.mask, donors)
+        if mask.shape != values.shape:
+            mask, narrow = home.xp.zeros(values.shape, bool), mask
+            mask[:, as_index(self.slots)] = narrow
+        home.xp.copyto(values, np.nan, where=mask)
 
 
 @dataclass(frozen=True)
@@ -21,7 +43,7 @@ class Part:
     n_new: int
     first: int  # where the class starts among the kept rows
     decoders: Sequence[Decoder] | None  # None where the plan writes final values
-    missing: Array | None  # the class's missing cells, if the plan does not carry them itself
+    missing: Gaps | None  # None also where the plan carries missing cells itself
 
 
 class Table(ABC):
@@ -67,8 +89,8 @@ class Table(ABC):
                 Decoder.of(self.home, codec, group, plan.bounded, plan.stream)
                 for group in self.schema.numeric_groups
             ]
-        if plan.synthesises and not plan.carries_missing and codec.extremes.has_missing.any():
-            missing = self.home.xp.isnan(points[:, : len(self.schema.numeric)])
+        if plan.synthesises and not plan.carries_missing:
+            missing = Gaps.of(self.home, codec, points)
         return Part(plan, n_new, first, decoders, missing)
 
 

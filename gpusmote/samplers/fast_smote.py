@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from gpusmote.backends import HostArray
-from gpusmote.backends.protocol import MOST_BINS, Extremes
+from gpusmote.backends.protocol import MOST_BINS
 from gpusmote.base import BaseSampler
+from gpusmote.containers.encoding import Codec
 from gpusmote.drafting import Request
 from gpusmote.parameters import check_parameters, estimator, integer, parameter
 from gpusmote.plans import ModePlan, Plan
@@ -49,7 +50,7 @@ class FastSMOTE(BaseSampler):
     _per_class_attributes = ("min_", "mode_", "max_")
 
     def _plan(self, data: ClassData) -> Plan:
-        bins = Bins(data.extremes, int(self.n_bins), data.schema.dtype)
+        bins = Bins(data.codec, int(self.n_bins))
         with stage("histogram"):
             counts = data.backend.histogram(data.values, bins.inner_edges())
         mode = bins.mode(counts)
@@ -100,8 +101,8 @@ def fast_smote(
 class Bins:
     """Equal bins over each column's range, with the edges that ``numpy.histogram`` takes."""
 
-    def __init__(self, extremes: Extremes, n_bins: int, dtype: np.dtype[Any]) -> None:
-        self.dtype = dtype
+    def __init__(self, codec: Codec, n_bins: int) -> None:
+        extremes, self.dtype = codec.extremes, codec.schema.dtype
         self.is_empty = extremes.low > extremes.high
         # Adding zero turns -0.0 into 0.0, which the backends may find in either order.
         self.low = np.where(self.is_empty, 0, extremes.low) + 0.0
