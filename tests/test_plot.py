@@ -144,8 +144,8 @@ def test_a_mixed_table_is_drawn_in_its_own_terms(library):
     _, count, shop, _, wait = (heights(ax)[r"class _\$^\$, real (8)"] for ax in axes)
     assert (count.values.tolist(), count.edges.tolist()) == ([0.25, 0.5], [0.5, 1.5, 2.5])
     assert shop.values.tolist() == [0.25, 0.5]
-    assert axes[4].get_xlabel() == "wait (hours)" and wait.edges[-1] == pytest.approx(7, abs=0.5)
-    assert "missing" in axes[0].get_xlabel()
+    assert axes[4].get_title() == "wait (hours)" and wait.edges[-1] == pytest.approx(7, abs=0.5)
+    assert "missing" in axes[0].get_title()
 
     ax = plot.scatter(*data, columns=["day", "$^$"])
     ax.figure.canvas.draw()

@@ -11,7 +11,7 @@ from gpusmote import parameters
 from gpusmote.backends import HostArray
 from gpusmote.plot.features import Feature, named_positions, numeric_positions
 from gpusmote.plot.rows import Group, draw_sample, open_sources
-from gpusmote.plot.style import colours, label_axis, legend_entry
+from gpusmote.plot.style import colours, legend_entry, literal, set_ticks
 from gpusmote.streams import RandomState
 
 MOST_DEFAULT_COLUMNS = 12
@@ -92,11 +92,12 @@ def _draw_panel(ax: Axes, feature: Feature, groups: list[Group], bins: int) -> N
         if not group.is_synthetic:
             look = {"fill": True, "alpha": 0.4}
         ax.stairs(shares, edges, color=colour, label=legend_entry(group), **look)
-    if missing := np.isnan(feature.values).mean():
-        feature = feature._replace(name=f"{feature.name}, {max(missing, 0.001):.1%} missing")
+    missing = np.isnan(feature.values).mean()
+    note = f", {max(missing, 0.001):.1%} missing" if missing else ""
+    ax.set_title(literal(feature.name) + note, fontsize="medium")
     if (np.diff(edges) == 1).all():
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
-    label_axis(ax.xaxis, feature)
+    set_ticks(ax.xaxis, feature)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
 
 

@@ -10,7 +10,7 @@ from sklearn.utils.extmath import randomized_svd
 from gpusmote.backends import HostArray
 from gpusmote.plot.features import Feature, named_positions, numeric_positions
 from gpusmote.plot.rows import Group, Sample, draw_sample, open_sources
-from gpusmote.plot.style import BACKGROUND, colours, label_axis, legend_entry
+from gpusmote.plot.style import BACKGROUND, colours, legend_entry, literal, set_ticks
 from gpusmote.streams import RandomState
 
 MOST_PROJECTED_COLUMNS = 1_000
@@ -63,8 +63,9 @@ def scatter(
         points = points[~np.isnan(points).any(axis=1)]
         marks = _marks(group, colour, len(points))
         ax.scatter(points[:, 0], points[:, 1], color=colour, label=legend_entry(group), **marks)
-    label_axis(ax.xaxis, across)
-    label_axis(ax.yaxis, up)
+    for axis, feature in ((ax.xaxis, across), (ax.yaxis, up)):
+        axis.set_label_text(literal(feature.name))
+        set_ticks(axis, feature)
     ax.legend(fontsize="small", loc="best")
     return ax
 

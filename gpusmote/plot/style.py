@@ -1,4 +1,4 @@
-"""Colours, legend entries and axis labels, shared by the pictures."""
+"""Colours, legend entries and ticks, shared by the pictures."""
 
 from matplotlib import dates
 from matplotlib.axis import Axis
@@ -43,8 +43,7 @@ def legend_entry(group: Group) -> str:
     return literal(f"class {group.label}, {origin} ({group.n_rows:,})")
 
 
-def label_axis(axis: Axis, feature: Feature) -> None:
-    axis.set_label_text(literal(feature.name))
+def set_ticks(axis: Axis, feature: Feature) -> None:
     if feature.is_date:
         locator = dates.AutoDateLocator(minticks=3, maxticks=6)  # type: ignore[no-untyped-call]
         axis.set_major_locator(locator)
