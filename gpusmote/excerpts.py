@@ -35,3 +35,16 @@ def fit_excerpt(sampler: BaseSampler, X: Any, y: Any, excerpt: Excerpt) -> None:
     """Fit for ``sample``. A callable strategy would see only the excerpt's labels."""
     assert not sampler._reads_all_rows
     sampler._fit(X, y, will_write=False, excerpt=excerpt)
+
+
+def donor_rows(sampler: BaseSampler, start: int, stop: int) -> HostArray:
+    """The donors of new rows ``start`` to ``stop``, as rows of the table that was fitted."""
+    blueprint = sampler._fitted.blueprint
+    home, donors = blueprint.home, []
+    for part, share in zip(blueprint.parts, blueprint.shares(start, stop), strict=True):
+        if share:
+            with blueprint.backend.activate():
+                in_class = part.plan.donors(share.start, len(share))
+            with home.activate():
+                donors.append(to_host(blueprint.kept_rows[home.asarray(in_class) + part.first]))
+    return np.concatenate(donors)

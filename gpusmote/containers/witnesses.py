@@ -35,6 +35,7 @@ def _proofs(table: Table) -> Iterator[Array]:
             if not storage.ticks_per_day:
                 yield values >> 1 != 0
                 continue
-            off_day = column.wall_clock(values) % storage.ticks_per_day != 0
+            clock = column.wall_clock(values) if storage.zoned else values
+            off_day = clock % storage.ticks_per_day != 0
             yield off_day if missing is None else off_day & ~missing
             yield values % max(1, storage.ticks_per_day // SECONDS_PER_DAY) != 0

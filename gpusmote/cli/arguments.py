@@ -1,0 +1,125 @@
+"""The command's options and its help."""
+
+import argparse
+from pathlib import Path
+from typing import NoReturn
+
+import gpusmote
+from gpusmote.cli.methods import METHODS, parameters_of
+from gpusmote.files.formats import ENDINGS
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"gpusmote: {message}. See {self.prog} --help.\n")
+
+
+def install_command(extra: str) -> str:
+    checkout = Path(gpusmote.__file__).parents[1]
+    path = checkout if (checkout / "kernels").is_dir() else "path/to/gpusmote"
+    return f'pip install "{path}[{extra}]"'
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="gpusmote", description=gpusmote.__doc__)
+    parser.add_argument("--version", action="version", version=f"gpusmote {gpusmote.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    about = "Copy a CSV or Parquet table, and add rows to its rare classes."
+    resample = commands.add_parser(
+        "resample",
+        help=about,
+        description=about,
+        usage="%(prog)s IN OUT --target COLUMN [options]",
+        epilog=_method_list(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    _add_resampling_options(resample)
+    _add_csv_options(resample)
+
+    about = "Report on the GPU, and compare its kernels with NumPy."
+    check = commands.add_parser("check", help=about, description=about)
+    check.add_argument(
+        "--device", default="auto", help="auto, cuda or cuda:N; all but auto fail without that GPU"
+    )
+    return parser
+
+
+def _add_resampling_options(parser: Parser) -> None:
+    add = parser.add_argument
+    add("input", metavar="IN", type=Path, help="a file, or a folder of Parquet files")
+    add("output", metavar="OUT", type=Path, help=f"ends in {', '.join(ENDINGS)}")
+    add("--target", metavar="COLUMN", required=True, help="the column of class labels")
+    add(
+        "--method",
+        metavar="NAME",
+        choices=METHODS,
+        default="fast",
+        help="see below (default: fast)",
+    )
+    add(
+        "--set", metavar="NAME=VALUE", action="append", default=[], help="a parameter of the method"
+    )
+    add(
+        "--strategy",
+        default="auto",
+        help="auto (grow all classes to the largest), minority, not-minority, a ratio such as 0.5, "
+        "or final counts such as fraud=5000,refund=2000",
+    )
+    add("--seed", metavar="N", type=_count, help="makes the result repeatable")
+    add("--device", default="auto", help="auto, cpu, cuda or cuda:N")
+    add(
+        "--categorical",
+        metavar="COLUMN",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="columns of codes, whose values are copied and never synthesised",
+    )
+    add(
+        "--mark",
+        metavar="COLUMN",
+        nargs="?",
+        const="synthetic",
+        help="add a column that is true in new rows (default name: synthetic)",
+    )
+    add(
+        "--lookalikes",
+        choices=("merge", "keep"),
+        help="what to do with labels that differ only in case or spaces",
+    )
+    add("--force", action="store_true", help="replace OUT if it exists")
+    add("--quiet", action="store_true", help="print only warnings and errors")
+
+
+def _add_csv_options(parser: Parser) -> None:
+    add = parser.add_argument_group("CSV input (a message says when one is needed)").add_argument
+    add("--decimal", metavar="MARK", choices=(".", ","), help="the decimal mark: . or ,")
+    add("--thousands", metavar="MARK", type=_character, help="the mark between groups of digits")
+    add("--unit", metavar="TEXT", action="append", default=[], help="to drop from numbers, as $")
+    add("--missing", metavar="TEXT", action="append", default=[], help="a cell with no value")
+    add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
+    add("--separator", metavar="MARK", type=_character, help=r"between cells; \t is a tab")
+    add("--skip-rows", metavar="N", type=_count, help="the number of lines above the header")
+    add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: UTF-8)")
+
+
+def _method_list() -> str:
+    lines = ["methods and their parameters (* holds the whole input in memory):"]
+    for name, sampler in METHODS.items():
+        own = ", ".join(entry for entry in parameters_of(name) if entry != "n_jobs")
+        lines.append(f"  {name + '*' * sampler._reads_all_rows:12}{sampler.__name__:18}{own}")
+    return "\n".join(map(str.rstrip, lines))
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 0")
+    return int(text)
+
+
+def _character(text: str) -> str:
+    character = text.replace(r"\t", "\t")
+    if len(character) != 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not one character")
+    return character

@@ -1,0 +1,85 @@
+"""The progress bar, and the summary of what was done."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Column, Table
+
+from gpusmote.files.resampling import Resampling
+
+MOST_CLASSES_SHOWN = 50
+MOST_NAMES_SHOWN = 100
+
+
+@contextmanager
+def progress_bar(title: str, n_rows: int | None, quiet: bool) -> Iterator[Callable[[int], None]]:
+    """Yields a function to call with each number of rows done."""
+    columns = title, BarColumn(), TextColumn("{task.completed:,} rows"), TimeRemainingColumn()
+    if quiet or not sys.stderr.isatty():
+        yield lambda n_rows: None
+        return
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        yield partial(bar.advance, bar.add_task(title, total=n_rows))
+
+
+def print_summary(resampling: Resampling, output: Path) -> None:
+    # Names and labels are the user's text, in which [bold] and :smile: mean nothing.
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.print(_counts(resampling), _treatments(resampling))
+    sampler, n_new = resampling.sampler, resampling.n_new
+    outcome = (
+        f"Wrote {resampling.census.n_rows + n_new:,} rows to {_printable(output)}, "
+        f"{n_new:,} of them new "
+        f"({type(sampler).__name__} on {sampler.device_}, --seed {sampler.random_state})."
+    )
+    for line in [*resampling.source.notes(), outcome]:
+        console.print(line, soft_wrap=True)
+
+
+def _counts(resampling: Resampling) -> Table:
+    census = resampling.census
+    numbers = (Column(title, justify="right") for title in ("Before", "Added", "After"))
+    table = Table(Column("Class", overflow="fold"), *numbers, box=box.SIMPLE_HEAD)
+    for place, label in enumerate(census.classes[:MOST_CLASSES_SHOWN]):
+        before, added = census.counts[place], resampling.added.get(place, 0)
+        table.add_row(_printable(label), *(f"{n:,}" for n in (before, added, before + added)))
+    if len(census.classes) > MOST_CLASSES_SHOWN:
+        table.add_row(f"and {len(census.classes) - MOST_CLASSES_SHOWN:,} more")
+    return table
+
+
+def _treatments(resampling: Resampling) -> Table:
+    source, sampler, kinds = resampling.source, resampling.sampler, resampling.kinds
+    treatments = dict.fromkeys(source.index_columns, "copied (index)")
+    for positions, treatment in [
+        (kinds.numeric, "copied" if sampler._copies() else "synthesised"),
+        (kinds.flags, "copied (flag)"),
+        (kinds.categories, "voted (category)" if sampler._votes else "copied (category)"),
+    ]:
+        treatments.update((resampling.features[at], treatment) for at in positions.tolist())
+    treatments[source.target] = "the class"
+
+    groups = defaultdict(list)
+    for field in source.schema:
+        groups[treatments[field.name], str(field.type)].append(_printable(field.name))
+    columns = (Column(title, overflow="fold") for title in ("Columns", "Type", "In new rows"))
+    table = Table(*columns, box=box.SIMPLE_HEAD)
+    for (treatment, kind), names in groups.items():
+        more = (
+            f" and {len(names) - MOST_NAMES_SHOWN:,} more" if len(names) > MOST_NAMES_SHOWN else ""
+        )
+        table.add_row(", ".join(names[:MOST_NAMES_SHOWN]) + more, _printable(kind), treatment)
+    return table
+
+
+def _printable(value: object) -> str:
+    """Quoted where it has spaces that would not show, or characters that a terminal would obey."""
+    text = str(value)
+    return text if text and text.isprintable() and text == text.strip() else repr(text)

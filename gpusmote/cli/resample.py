@@ -1,0 +1,102 @@
+"""``gpusmote resample``."""
+
+import os
+import secrets
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+import pyarrow as pa
+
+from gpusmote.backends import backend_for
+from gpusmote.backends.cpu import CpuBackend
+from gpusmote.cli.display import print_summary, progress_bar
+from gpusmote.cli.methods import by_class, make_sampler, parse_strategy
+from gpusmote.files.atomic import atomic_file, check_destination
+from gpusmote.files.census import Census
+from gpusmote.files.csv import CsvSource
+from gpusmote.files.csv_rows import Layout
+from gpusmote.files.csv_writer import check_writable, write_csv
+from gpusmote.files.formats import Format, format_of
+from gpusmote.files.parquet import ParquetSource, output_schema, write_parquet
+from gpusmote.files.resampling import Resampling, require_room
+from gpusmote.files.source import Source
+from gpusmote.files.spelling import Spelling
+
+
+def run(options: Namespace) -> int:
+    # All that can be refused without reading the rows is refused first.
+    seed = secrets.randbelow(10**9) if options.seed is None else options.seed
+    sampler = make_sampler(options.method, options.set, seed, options.device)
+    backend_for(options.device, CpuBackend(None), None, worth_a_copy=False)
+    strategy, out_format = parse_strategy(options.strategy), format_of(options.output)
+    source = _open(options)
+    check_destination(options.output, [options.input, *source.files], options.force)
+    if sampler._reads_all_rows:
+        require_room(sampler, sum(file.stat().st_size for file in source.files))
+
+    with progress_bar("Counting classes", source.n_rows, options.quiet) as advance:
+        census = Census(source, options.lookalikes, advance)
+    if isinstance(strategy, dict):
+        strategy = by_class(strategy, census.classes)
+    sampler.set_params(sampling_strategy=strategy)
+    resampling = Resampling(sampler, source, census, as_text=out_format.is_text)
+    if options.mark in source.schema.names:
+        raise ValueError(f"The input has a column {options.mark!r}. Give --mark another name.")
+
+    n_rows = census.n_rows + resampling.n_new
+    schema = output_schema(source.schema, n_rows, options.mark)
+    try:
+        with (
+            progress_bar("Writing", n_rows, options.quiet) as advance,
+            atomic_file(options.output, options.force) as file,
+        ):
+            tables = _tables(resampling, options.mark, advance)
+            _write(file, out_format, schema, tables, source.compression)
+    except OSError as error:
+        raise ValueError(f"Cannot write {options.output}: {error.strerror or error}.") from error
+    if not options.quiet:
+        print_summary(resampling, options.output)
+    return 0
+
+
+def _open(options: Namespace) -> Source:
+    path = options.input
+    if not path.exists():
+        raise ValueError(f"There is no file or folder {path}.")
+    if not (path.is_file() or path.is_dir()):
+        raise ValueError(
+            f"{path} is not an ordinary file. The input is read twice, so save it first."
+        )
+    if not os.access(path, os.R_OK):
+        raise ValueError(f"Cannot read {path}: permission denied.")
+    if path.is_dir() or not format_of(path).is_text:
+        return ParquetSource(path, options.target, options.categorical)
+    layout = Layout(options.separator, options.skip_rows, options.encoding)
+    said = Spelling(
+        options.decimal, options.thousands, options.unit, options.missing, options.date_format
+    )
+    if said.thousands == said.decimal_mark:
+        raise ValueError("--thousands and --decimal must differ.")
+    return CsvSource(path, options.target, options.categorical, layout, said)
+
+
+def _tables(
+    resampling: Resampling, mark: str | None, advance: Callable[[int], None]
+) -> Iterator[pa.Table]:
+    for is_new, tables in (False, resampling.original_rows), (True, resampling.new_rows):
+        for table in tables():
+            yield (
+                table if mark is None else table.append_column(mark, pa.repeat(is_new, len(table)))
+            )
+            advance(len(table))
+
+
+def _write(
+    file: BinaryIO, to: Format, schema: pa.Schema, tables: Iterator[pa.Table], compression: str
+) -> None:
+    if to.separator is None:
+        write_parquet(file, schema, tables, compression)
+    else:
+        check_writable(schema)
+        write_csv(file, schema.names, tables, to.separator, to.is_gzipped)

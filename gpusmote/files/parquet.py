@@ -1,0 +1,146 @@
+"""Parquet files and folders, read a batch at a time."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import pyarrow.dataset as ds
+import pyarrow.parquet as pq
+
+from gpusmote.files.source import MOST_BATCH_ROWS, Source
+
+PROBE_ROWS = 1024
+READ_BUFFER_BYTES = 2**16  # without a buffer, a whole row group is read at once
+WRITABLE_CODECS = {"uncompressed": "none"} | {
+    name: name for name in ("snappy", "gzip", "brotli", "zstd", "lz4")
+}
+SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
+
+
+class ParquetSource(Source):
+    def __init__(self, path: Path, target: str, categorical: Sequence[str]) -> None:
+        if any((path / log).exists() for log in ("_delta_log", ".hoodie")):
+            raise ValueError(f"{path} is a versioned table, with outdated files. Export it first.")
+        self.partitions, partition_fields = _partitions(path)
+        self.files = list(self.partitions)
+        if not self.files:
+            raise ValueError(f"The folder {path} holds no Parquet files.")
+
+        self.n_rows, stored_bytes, schemas = 0, 0, []
+        for file in self.files:
+            with _opened(file) as parquet:
+                self.n_rows += parquet.metadata.num_rows
+                if parquet.schema_arrow not in schemas:
+                    schemas.append(parquet.schema_arrow)
+                for group in map(parquet.metadata.row_group, range(parquet.num_row_groups)):
+                    stored_bytes += group.total_byte_size
+                    codec = group.column(0).compression.lower()
+                    self.compression = WRITABLE_CODECS.get(codec, self.compression)
+        self.schema = _common_schema(path, schemas, partition_fields)
+        self._choose_columns(self.schema.names, target, categorical)
+        index = (self.schema.pandas_metadata or {}).get("index_columns", [])
+        self.index_columns = [name for name in self.schema.names if name in index]
+
+        # Dictionary pages make stored sizes too low, and the first rows may be unusually short.
+        probe = next(self._read(self.schema, PROBE_ROWS), None)
+        probed = 0 if probe is None else probe.nbytes // len(probe)
+        self.bytes_per_row = max(1, probed, stored_bytes // max(1, self.n_rows))
+
+    def labels(self) -> Iterator[pa.ChunkedArray]:
+        only_target = pa.schema([self.schema.field(self.target)])
+        return (table[0] for table in self._read(only_target, MOST_BATCH_ROWS))
+
+    def batches(self) -> Iterator[pa.Table]:
+        return self._read(self.schema, self.batch_rows)
+
+    def _read(self, schema: pa.Schema, n_rows: int) -> Iterator[pa.Table]:
+        for file, keys in self.partitions.items():
+            with _opened(file) as parquet:
+                wanted = None if schema is self.schema else schema.names
+                for batch in filter(len, parquet.iter_batches(n_rows, columns=wanted)):
+                    stored = dict(zip(batch.schema.names, batch.columns, strict=True))
+                    columns = [
+                        stored[name] if name in stored else pa.repeat(keys.get(name), len(batch))
+                        for name in schema.names
+                    ]
+                    yield pa.Table.from_arrays(columns, schema=schema)
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[pq.ParquetFile]:
+    with pa.OSFile(str(file)) as stream:
+        try:
+            yield pq.ParquetFile(stream, buffer_size=READ_BUFFER_BYTES, pre_buffer=False)
+        except (pa.ArrowInvalid, OSError) as error:
+            raise ValueError(f"Cannot read {file} as Parquet: {error}") from error
+
+
+def _partitions(path: Path) -> tuple[dict[Path, dict[str, Any]], list[pa.Field]]:
+    """Each file, with the ``name=value`` pairs of its folders; and the columns that those make."""
+    if not path.is_dir():
+        return {path: {}}, []
+
+    def discover(names: list[str]) -> list[Any]:
+        as_text = pa.schema(dict.fromkeys(names, pa.string()))  # Arrow would read 007 as 7
+        layout = ds.HivePartitioning(as_text)
+        return list(ds.dataset(path.absolute(), as_text, partitioning=layout).get_fragments())
+
+    folders = (Path(part.path).relative_to(path.absolute()).parent for part in discover([]))
+    levels = (level for folder in folders for level in folder.parts if "=" in level)
+    names = list(dict.fromkeys(level.partition("=")[0] for level in levels))
+    keys = {
+        Path(part.path): ds.get_partition_keys(part.partition_expression)
+        for part in discover(names)
+    }
+    fields = []
+    for name in names:
+        values = pa.array([pairs.get(name) for pairs in keys.values()], pa.string())
+        with suppress(pa.ArrowInvalid):
+            if values.cast(pa.int64()).cast(pa.string()).equals(values):
+                values = values.cast(pa.int64())
+        fields.append(pa.field(name, values.type))
+    return keys, fields
+
+
+def _common_schema(path: Path, schemas: list[pa.Schema], partitions: list[pa.Field]) -> pa.Schema:
+    schema = schemas[0]
+    if len(schemas) > 1:
+        try:
+            schema = pa.unify_schemas(schemas, promote_options="permissive")
+        except pa.ArrowException as error:
+            raise ValueError(f"The files in {path} have different schemas: {error}") from error
+        for position, field in enumerate(schema):
+            if any(field.name not in other.names for other in schemas):
+                schema = schema.set(position, field.with_nullable(True))
+    for field in partitions:
+        schema = schema if field.name in schema.names else _with_field(schema, field)
+    return schema
+
+
+def _with_field(schema: pa.Schema, field: pa.Field) -> pa.Schema:
+    """Spark believes its own list of the columns, so that must go if it would lack one."""
+    kept = {key: value for key, value in (schema.metadata or {}).items() if key != SPARK_SCHEMA}
+    return schema.append(field).with_metadata(kept)
+
+
+def output_schema(schema: pa.Schema, n_rows: int, mark: str | None) -> pa.Schema:
+    """The input's schema with the mark, and with a pandas range index that covers the new rows."""
+    if mark is not None:
+        schema = _with_field(schema, pa.field(mark, pa.bool_()))
+    if not (pandas := schema.pandas_metadata):
+        return schema
+    for index in pandas.get("index_columns", []):
+        if isinstance(index, dict) and index["kind"] == "range":
+            index["stop"] = index["start"] + n_rows * index["step"]
+    return schema.with_metadata(schema.metadata | {b"pandas": json.dumps(pandas)})
+
+
+def write_parquet(
+    file: BinaryIO, schema: pa.Schema, tables: Iterable[pa.Table], compression: str
+) -> None:
+    with pq.ParquetWriter(file, schema, compression=compression) as writer:
+        for table in tables:
+            writer.write_table(pa.Table.from_arrays(table.columns, schema=schema))
