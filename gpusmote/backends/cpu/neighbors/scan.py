@@ -83,8 +83,10 @@ class Scan:
         # Wide rows gain more by symmetry, and narrow rows by a tight first limit.
         tallest = max(2 * self.n_lanes, int(np.clip(2**17 // (bounds.width + 1), *BLOCK_POINTS)))
         n_blocks = -(-n_points // tallest)
-        ends = [n_points * index // n_blocks for index in range(n_blocks + 1)]
-        self.blocks = list(map(slice, ends, ends[1:]))
+        starts = [
+            n_points // self.n_lanes * at // n_blocks * self.n_lanes for at in range(n_blocks)
+        ]
+        self.blocks = list(map(slice, starts, [*starts[1:], n_points]))
         query_blocks = self.blocks if self.search.is_symmetric else [slice(0, n_queries)]
         tile_width = max(1, min(TILE_CELLS * n_blocks // n_points, -(-n_queries // self.n_threads)))
         self.strips = [
@@ -138,9 +140,9 @@ class Scan:
 
     def _start_limits(self, tile: HostArray, points: slice, queries: slice) -> None:
         whole = len(tile) - len(tile) % self.n_lanes
-        upper = tile[:whole] + self.bounds.points.slack[points][:whole, None]
-        minima = upper.reshape(-1, self.n_lanes, tile.shape[1]).min(axis=0)
-        self.lanes[queries] = np.roll(minima, points.start, axis=0).T
+        minima = tile[:whole].reshape(-1, self.n_lanes, tile.shape[1]).min(axis=0)
+        slack = self.bounds.points.slack[points][:whole].reshape(-1, self.n_lanes).max(axis=0)
+        np.add(minima.T, slack, out=self.lanes[queries])
         self._set_limits(queries)
 
     def _set_limits(self, queries: slice) -> None:
@@ -180,8 +182,10 @@ def _hits(tile: HostArray, is_hit: HostArray) -> tuple[HostArray, HostArray, Hos
 
 def _first_k(groups: HostArray, scores: HostArray, k: int) -> HostArray:
     """Places of the k lowest scores of each ascending group. Ties keep their order."""
-    narrow = (groups - groups[0]).astype(np.min_scalar_type(groups[-1] - groups[0]))  # radix sort
+    # One plain sort of (group, rank, place) is several times faster than a lexsort.
+    bits, ranks = len(groups).bit_length(), np.unique(scores, return_inverse=True)[1]
+    keys = np.sort(((groups - groups[0] << bits) + ranks << bits) + np.arange(len(groups)))
     is_first = np.ones(len(groups), bool)
     is_first[k:] = groups[k:] != groups[:-k]
-    places: HostArray = np.lexsort((scores, narrow))[is_first]
+    places: HostArray = keys[is_first] & (1 << bits) - 1
     return places
