@@ -11,10 +11,12 @@ from pathlib import Path
 from time import monotonic
 
 from bench.gpu import BENCHMARKS
-from bench.steps import PASSED, Step, run_step
+from bench.steps import PASSED, Step, run_together
 
 RESULTS_FILE = "gpu-check.md"
 TOTAL_SECONDS = 470
+UNTIMED_SECONDS = 180
+TEST_FOLDERS = ("tests/backends", "tests/containers", "tests/samplers")
 EMULATED_SLOWDOWN = 10  # g++ builds each kernel first
 EMULATED_NOTICE = (
     "EMULATED: no GPU took part. This run shows that the check works, and measures no speed."
@@ -26,18 +28,31 @@ def job(name, emulated):
     return [sys.executable, "-m", "bench.gpu", name, *["--emulated"] * emulated]
 
 
-def suite_step(emulated):
-    # Emulated, all modules are still imported, but only a few tests run: the suite has the rest.
-    selection = ["-m", "emulated", "-k", "originals and FastSMOTE"] if emulated else ["-m", "gpu"]
+def suite_steps(emulated):
+    """Several processes, since CuPy compiles hundreds of its own kernels on a first run."""
+    if emulated:  # all modules are still imported, but only a few tests run: the suite has the rest
+        selections = {"Tests": ["-m", "emulated", "-k", "originals and FastSMOTE", "tests"]}
+    else:
+        selections = {f"Tests in {folder}": ["-m", "gpu", folder] for folder in TEST_FOLDERS}
+        selections["Other tests"] = [
+            "-m",
+            "gpu",
+            "tests",
+            *(f"--ignore={name}" for name in TEST_FOLDERS),
+        ]
     options = ["-q", "-rfEs", "--tb=short", "--continue-on-collection-errors"]
-    command = [sys.executable, "-m", "pytest", *options, *selection]
-    return Step("Tests", command, 150, evidence=r"\d+ passed")
+    command = [sys.executable, "-m", "pytest", *options]
+    return [
+        Step(title, command + selection, UNTIMED_SECONDS, evidence=r"\d+ passed")
+        for title, selection in selections.items()
+    ]
 
 
 def sanitizer_steps(emulated):
     workload = job("small_cases", emulated)
     if emulated:
-        return [Step("ASan and UBSan", [sys.executable, "-m", "tests.emulator", *workload], 60)]
+        command = [sys.executable, "-m", "tests.emulator", *workload]
+        return [Step("ASan and UBSan", command, UNTIMED_SECONDS)]
     toolkit = Path(os.environ.get("CUDA_PATH", "/usr/local/cuda"), "bin")
     name = "compute-sanitizer"
     program = shutil.which(name) or shutil.which(name, path=toolkit) or name
@@ -47,25 +62,24 @@ def sanitizer_steps(emulated):
         Step(
             f"{name} {tool}",
             [program, "--tool", tool, "--error-exitcode", "1", *more, *workload],
-            60,
+            UNTIMED_SECONDS,
         )
         for tool, more in options.items()
     ]
 
 
 def plan(emulated):
-    """The sanitizers come last: they are the slowest, and by then the kernels are cached."""
-    steps = [
-        Step("Card", job("card", emulated), 25, prints_markdown=True),
-        suite_step(emulated),
+    """Rounds of steps. Those of a round run at once, so each benchmark has a round to itself."""
+    rounds = [
+        [Step("Card", job("card", emulated), 20, prints_markdown=True)],
+        [*suite_steps(emulated), *sanitizer_steps(emulated)],
         *(
-            Step(title, job(name, emulated), limit, prints_markdown=True)
+            [Step(title, job(name, emulated), limit, prints_markdown=True)]
             for name, (title, limit) in BENCHMARKS.items()
         ),
-        *sanitizer_steps(emulated),
     ]
     slowdown = EMULATED_SLOWDOWN if emulated else 1
-    return [step._replace(limit=step.limit * slowdown) for step in steps]
+    return [[step._replace(limit=step.limit * slowdown) for step in steps] for steps in rounds]
 
 
 def render(finished, emulated):
@@ -87,13 +101,13 @@ def _shortened(log):
     return log if len(log) <= LOG_CHARACTERS else f"{log[:half]}\n[...]\n{log[-half:]}"
 
 
-def run_check(steps, results, seconds, emulated):
-    """Whether all passed. The file is rewritten after each step, in case the run is cut short."""
+def run_check(rounds, results, seconds, emulated):
+    """Whether all passed. The file is rewritten after each round, in case the run is cut short."""
     deadline, finished = monotonic() + seconds, []
-    for step in steps:
-        outcome = run_step(step, deadline - monotonic())
-        print(f"{step.title}: {outcome.status}", flush=True)
-        finished.append((step, outcome))
+    for steps in rounds:
+        for step, outcome in zip(steps, run_together(steps, deadline - monotonic()), strict=True):
+            print(f"{step.title}: {outcome.status}", flush=True)
+            finished.append((step, outcome))
         results.write_text(render(finished, emulated))
     return all(outcome.status == PASSED for _, outcome in finished)
 

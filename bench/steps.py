@@ -5,8 +5,9 @@ import re
 import signal
 import subprocess
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from time import monotonic
 from typing import NamedTuple
 
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -27,44 +28,60 @@ class Outcome(NamedTuple):
     errors: str = ""
 
 
-def run_step(step, time_left):
-    limit = min(step.limit, time_left)
-    if limit <= 0:
-        return Outcome("not run: no time left")
+def run_together(steps, time_left):
+    """Start all the steps at once, and give their outcomes."""
+    if time_left <= 0:
+        return [Outcome("not run: no time left")] * len(steps)
+    with ExitStack() as stack:
+        waits = [stack.enter_context(_started(step, min(step.limit, time_left))) for step in steps]
+        return [wait() for wait in waits]
+
+
+@contextmanager
+def _started(step, limit):
+    """Yields a function that waits for the outcome."""
+    deadline = monotonic() + limit
     # Files keep what was printed before a time-out, and never block as a full pipe would.
     with (
         tempfile.TemporaryFile("w+", errors="replace") as output,
         tempfile.TemporaryFile("w+", errors="replace") as errors,
     ):
-        status = _run(step.command, limit, output, errors)
-        output.seek(0)
-        errors.seek(0)
-        outcome = Outcome(status, output.read().strip(), errors.read().strip())
-    if status == PASSED and not re.search(step.evidence, outcome.output):
-        return outcome._replace(status="failed: nothing ran")
-    return outcome
+        try:
+            process = subprocess.Popen(
+                step.command,
+                cwd=REPOSITORY,
+                env=os.environ | {"PYTHONUNBUFFERED": "1"},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=errors,
+                process_group=0,
+            )
+        except FileNotFoundError:
+            yield lambda: Outcome(f"not run: {step.command[0]} was not found")
+            return
+
+        def wait():
+            try:
+                code = process.wait(max(0, deadline - monotonic()))
+                status = PASSED if code == 0 else f"failed: exit status {code}"
+            except subprocess.TimeoutExpired:
+                _stop(process)
+                status = f"failed: stopped after {limit:.0f} seconds"
+            output.seek(0)
+            errors.seek(0)
+            outcome = Outcome(status, output.read().strip(), errors.read().strip())
+            if status == PASSED and not re.search(step.evidence, outcome.output):
+                return outcome._replace(status="failed: nothing ran")
+            return outcome
+
+        try:
+            yield wait
+        finally:
+            _stop(process)
 
 
-def _run(command, limit, output, errors):
-    try:
-        process = subprocess.Popen(
-            command,
-            cwd=REPOSITORY,
-            env=os.environ | {"PYTHONUNBUFFERED": "1"},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=errors,
-            process_group=0,
-        )
-    except FileNotFoundError:
-        return f"not run: {command[0]} was not found"
-    try:
-        code = process.wait(limit)
-    except subprocess.TimeoutExpired:
-        return f"failed: stopped after {limit:.0f} seconds"
-    finally:
-        if process.returncode is None:  # its children go too, or they would keep the GPU busy
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-    return PASSED if code == 0 else f"failed: exit status {code}"
+def _stop(process):
+    if process.returncode is None:  # its children go too, or they would keep the GPU busy
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

@@ -12,7 +12,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from bench import datasets, fast_smote, gpu_check, keel, keel_sets, memory, report
 from bench.checks import WrongResultError, check_balanced
-from bench.gpu import plain_cupy
+from bench.gpu import crossover, plain_cupy
 from bench.steps import REPOSITORY, Step
 from bench.timing import best_times
 from gpusmote import FastSMOTE
@@ -22,6 +22,12 @@ SMALL = datasets.Shape(400, 5, 0.1)
 
 # The GPU check may not count on these.
 ABSENT = "cuda dask distributed duckdb imblearn lightgbm matplotlib nvtx polars rich xdist"
+HIDE_PACKAGES = f"""
+from importlib.machinery import PathFinder
+
+absent, find = {ABSENT.split()}, PathFinder.find_spec
+PathFinder.find_spec = classmethod(lambda _, *args: None if args[0] in absent else find(*args))
+"""
 
 
 def test_contenders_are_checked_and_then_take_turns():
@@ -114,21 +120,32 @@ def test_gpu_check_carries_on_past_every_kind_of_failure(tmp_path):
         python("idle", "print('3 skipped')", evidence="passed"),
         python("last", "print('| table |')", prints_markdown=True),
     ]
-    assert not gpu_check.run_check(steps, tmp_path / "results", 600, emulated=False)
+    assert not gpu_check.run_check(
+        [steps[:4], steps[4:]], tmp_path / "results", 600, emulated=False
+    )
     text = (tmp_path / "results").read_text()
     statuses = re.findall(r"^- \w+: (\w+)", text, re.MULTILINE)
     assert statuses == ["failed", "failed", "not", "failed", "passed"]
     assert "the reason" in text and "| table |" in text
 
-    assert not gpu_check.run_check(steps[-1:], tmp_path / "results", 0, emulated=False)
+    assert not gpu_check.run_check([steps[-1:]], tmp_path / "results", 0, emulated=False)
     assert "no time left" in (tmp_path / "results").read_text()
+
+
+def test_every_round_of_the_gpu_check_has_its_time_within_eight_minutes():
+    limits = [max(step.limit for step in steps) for steps in gpu_check.plan(emulated=False)]
+    assert sum(limits) <= gpu_check.TOTAL_SECONDS < 8 * 60
+
+
+def test_a_crossover_is_where_the_gpu_stays_ahead():
+    times = {10: (2, 1), 20: (2, 3), 40: (4, 3), 80: (9, 4)}
+    found = [crossover.first_gain(times, start_up) for start_up in (0, 2, 6)]
+    assert found == [40, 80, None]
 
 
 @pytest.mark.kernels
 def test_gpu_check_runs_under_the_emulator_with_few_packages(tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(
-        f"import sys\nsys.modules.update(dict.fromkeys({ABSENT.split()}))\n"
-    )
+    (tmp_path / "sitecustomize.py").write_text(HIDE_PACKAGES)
     environment = os.environ | {"PYTHONPATH": str(tmp_path), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     command = [sys.executable, "-m", "bench.gpu_check", "--emulated", "--out", tmp_path / "out"]
     code = subprocess.run(command, cwd=REPOSITORY, env=environment).returncode

@@ -1,5 +1,8 @@
 """The GPU that a job runs on. An emulated one gets small data, and never yields a time."""
 
+import math
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, nullcontext
 
 from bench.timing import best_times
@@ -17,9 +20,9 @@ class Gpu:
     def wait(self):
         self.cupy.cuda.runtime.deviceSynchronize()
 
-    def best_times(self, contenders, check, repeats=10):
+    def best_times(self, contenders, check, repeats=10, enough=math.inf):
         """Wall times, so that they include the host's part."""
-        return best_times(contenders, check, 0 if self.emulated else repeats, self.wait)
+        return best_times(contenders, check, 0 if self.emulated else repeats, self.wait, enough)
 
 
 @contextmanager
@@ -31,3 +34,8 @@ def opened(emulated):
         context = emulated_cupy()
     with context:
         yield Gpu(emulated)
+
+
+def in_a_new_process(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()

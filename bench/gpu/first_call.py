@@ -1,16 +1,14 @@
 """What the first call of a process costs: NVRTC compiles, or CuPy's disk cache answers."""
 
 import math
-import multiprocessing
 import os
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from time import perf_counter
 
 from bench import report
 from bench.checks import check_balanced
 from bench.datasets import Shape
-from bench.gpu.device import opened
+from bench.gpu.device import in_a_new_process, opened
 from gpusmote import FastSMOTE
 
 
@@ -33,8 +31,7 @@ def time_two_calls(cache, emulated):
 def run(gpu):
     def rows(cache):
         for state in ("empty", "filled"):
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                times = pool.submit(time_two_calls, cache, gpu.emulated).result()
+            times = in_a_new_process(time_two_calls, cache, gpu.emulated)
             yield state, *map(report.milliseconds, times)
 
     print("FastSMOTE on a tiny device array, in a new process.")
