@@ -214,11 +214,12 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
         if fitted := state.get("_fitted"):
             backends = fitted.blueprint.home, fitted.blueprint.backend, fitted.labels.home
             if any(backend.name != "cpu" for backend in backends):
-                state["_fitted"] = pickling.dumps(fitted)
+                names = "_fitted", *self._per_class_attributes
+                state["_fitted"] = pickling.dumps({name: state.pop(name) for name in names})
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if isinstance(state.get("_fitted"), bytes):
-            state["_fitted"] = pickle.loads(state["_fitted"])
+            state.update(pickle.loads(state["_fitted"]))
             state["device_"] = state["_fitted"].blueprint.backend.name
         super().__setstate__(state)

@@ -50,10 +50,10 @@ class Blueprint:
                         rows = slice(written + span.start, written + span.stop)
                         blocks.append((part, share.start + span.start, rows))
                     written += len(share)
+            # A CPU thread has neither the caller's device nor its stream.
+            runner = self.backend if self.home.name == "cpu" else self.home
             with stage("generate"), output.copying_originals():
-                self.backend.run(
-                    lambda block: output.write(*block), blocks, written * self.n_columns
-                )
+                runner.run(lambda block: output.write(*block), blocks, written * self.n_columns)
             with stage("assemble"):
                 return self.wrapper.data(output.finish())
 
@@ -84,6 +84,19 @@ def room_for(home: Backend, n_rows: int, bytes_per_row: int) -> Iterator[None]:
         yield
     except MemoryError as error:
         raise _too_large(home, n_rows, bytes_per_row) from error
+
+
+@contextmanager
+def room_to_plan(backend: Backend) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError as error:
+        if backend.name == "cpu":
+            raise
+        raise ValueError(
+            f"The fit needs more memory than is free on {backend.name}. "
+            "Free some, or pass host data and device='cpu'."
+        ) from error
 
 
 def _too_large(home: Backend, n_rows: int, bytes_per_row: int) -> ValueError:

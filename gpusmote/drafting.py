@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from gpusmote.backends import Array
-from gpusmote.blueprint import Blueprint
+from gpusmote.blueprint import Blueprint, room_to_plan
 from gpusmote.containers.wrappers import Wrapper
 from gpusmote.plans import Plan
 from gpusmote.problem import ClassData, Problem
@@ -38,7 +38,7 @@ def draft(
     """``rows`` lists the requested classes' rows, class by class."""
     table, home, backend = problem.table, problem.table.home, problem.backend
     parts, votes, first = [], [], 0
-    with home.activate():
+    with home.activate(), room_to_plan(backend):
         with stage("gather rows"):
             rows = home.asarray(rows)
             raws = table.read(rows)

@@ -5,24 +5,35 @@
 constexpr int LANES_PER_ROW = 8;
 constexpr int LEAF = 64;
 
-// heights[i] = points[order[i]] . directions[the run of i]. Eight lanes share a row, so each load
-// takes a whole 32-byte sector however the rows are shuffled.
+// Projects each row of `order` on the line through the two rows that its run's draws pick. Its key
+// packs (run, height, place in the run), the last in `shift` bits, so one sort serves every run.
+// Eight lanes share a row, so each load takes a whole 32-byte sector however the rows are shuffled.
 template <class T>
 __global__ void __launch_bounds__(THREADS)
-project(Matrix<const T> points, const i64* order, Matrix<const T> directions, T* heights) {
-  const i64 place = (i64(blockIdx.x) * THREADS + threadIdx.x) / LANES_PER_ROW;
+run_keys(Matrix<const T> points, const i64* order, Matrix<const double> draws, int shift,
+         i64* keys, i64* firsts) {
+  const i64 slot = (i64(blockIdx.x) * THREADS + threadIdx.x) / LANES_PER_ROW;
+  const i64 place = min(slot, points.rows - 1);  // every lane must reach the shuffles
   const int lane = threadIdx.x % LANES_PER_ROW;
-  T sum = 0;
-  if (place < points.rows) {
-    const i64 row = order[place], run = ((place + 1) * directions.rows - 1) / points.rows;
+  const i64 run = ((place + 1) * draws.rows - 1) / points.rows, first = points.rows * run / draws.rows;
+  const double shortest = double(points.rows / draws.rows);
+  const i64 row = order[place];
+  const i64 head = order[first + i64(draws(run, 0) * shortest)];
+  const i64 tail = order[first + i64(draws(run, 1) * shortest)];
+  T height = 0;
 #pragma unroll 4
-    for (i64 column = lane; column < points.columns; column += LANES_PER_ROW) {
-      sum = fma(points(row, column), directions(run, column), sum);
-    }
+  for (i64 column = lane; column < points.columns; column += LANES_PER_ROW) {
+    height = fma(points(row, column), points(head, column) - points(tail, column), height);
   }
 #pragma unroll
-  for (int step = LANES_PER_ROW / 2; step > 0; step /= 2) sum += __shfl_xor_sync(ALL_LANES, sum, step);
-  if (place < points.rows && lane == 0) heights[place] = sum;
+  for (int step = LANES_PER_ROW / 2; step > 0; step /= 2) {
+    height += __shfl_xor_sync(ALL_LANES, height, step);
+  }
+  if (slot == place && lane == 0) {
+    const u32 bits = __float_as_uint(height), in_order = int(bits) < 0 ? ~bits : bits | 1u << 31;
+    keys[place] = (run << 32 | in_order) << shift | (place - first);
+    firsts[place] = first;
+  }
 }
 
 // A block takes one leaf, and each thread a 4 x 4 square of its distances. A distance with its low

@@ -48,7 +48,10 @@ def is_device_array(array: object) -> bool:
 
 def to_host(array: Array) -> HostArray:
     """The array in host memory. Synchronises if it is on a device."""
-    host: HostArray = array.get() if is_device_array(array) else array
+    host: HostArray = array
+    if is_device_array(array):
+        with array.device:  # CuPy copies on the stream of the current device, not of the array's
+            host = array.get()
     return host
 
 
@@ -61,11 +64,6 @@ def even_spans(stop: int, size: int) -> list[slice]:
 def spans(stop: int, size: int, start: int = 0) -> list[slice]:
     """Cut ``range(start, stop)`` into slices of at most ``size``."""
     return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
-
-
-def run_starts(xp: Any, n_rows: int, n_runs: int) -> Array:
-    """Where each of ``n_runs`` equal runs of rows starts, and where the last ends."""
-    return xp.arange(n_runs + 1) * n_rows // n_runs
 
 
 class Backend(ABC):
@@ -169,8 +167,11 @@ class Backend(ABC):
         """
 
     @abstractmethod
-    def project(self, points: Array, order: Array, directions: Array) -> Array:
-        """``points[order]``, in one equal run per direction, each row dotted with its run's."""
+    def sort_runs(self, points: Array, order: Array, draws: Array) -> Array:
+        """``order``, with each of its equal runs sorted along the line through two of its rows.
+
+        ``draws`` has two numbers in [0, 1) per run, which pick those rows. Ties keep their order.
+        """
 
     @abstractmethod
     def nearest_in_leaves(self, points: Array, n_leaves: int, k: int) -> Array:

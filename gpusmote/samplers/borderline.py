@@ -44,7 +44,7 @@ class BorderlineSMOTE(NeighborSampler):
         near = around.in_table(None, self.m_neighbors)
         outsiders, m = (~around.is_member[near]).sum(axis=1), near.shape[1]
         in_danger = (2 * outsiders >= m) & (outsiders < m)
-        data.report(in_danger_indices=data.rows[in_danger])
+        data.report(in_danger_indices=data.problem.table.home.asarray(data.rows[in_danger]))
         if self.kind == "borderline-1":
             return around.smote(k, in_danger)
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gpusmote.backends import Array, Backend, spans
-from gpusmote.backends.protocol import LEAF_ROWS, Metric, run_starts
+from gpusmote.backends.protocol import LEAF_ROWS, Metric
 from gpusmote.base import BaseSampler
 from gpusmote.parameters import estimator, integer, parameter
 from gpusmote.plans import BlendPlan, Plan
@@ -122,22 +122,10 @@ def _standardised(backend: Backend, rows: Array, spread: Moments) -> Array:
 
 def _leaves(backend: Backend, points: Array, stream: Stream) -> tuple[Array, int]:
     """An order of the rows in which the leaves are equal runs, and the number of leaves."""
-    xp, n_rows = backend.xp, len(points)
-    order = places = xp.arange(n_rows)
-    n_runs = 1
-    while n_rows > n_runs * LEAF_ROWS:
-        starts = run_starts(xp, n_rows, n_runs)
+    order, n_runs = backend.xp.arange(len(points)), 1
+    while len(points) > n_runs * LEAF_ROWS:
         draws = backend.gaps(stream, n_runs, (n_runs, 2), np.float64)
-        ends = order[starts[:-1, None] + (draws * (n_rows // n_runs)).astype(np.int64)]
-        heights = backend.project(points, order, points[ends[:, 0]] - points[ends[:, 1]])
-
-        # One sort of (run, height, place in the run), packed into an integer, halves every run.
-        bits = heights.view(np.int32)
-        heights = (bits ^ (bits >> 31 & 0x7FFFFFFF)).astype(np.int64)  # in the floats' order
-        runs, shift = ((places + 1) * n_runs - 1) // n_rows, (n_rows // n_runs).bit_length()
-        firsts = starts.take(runs)
-        keys = xp.sort(((runs << 32) + heights << shift) + (places - firsts))
-        order = order.take(firsts + (keys & (1 << shift) - 1))
+        order = backend.sort_runs(points, order, draws)
         n_runs *= 2
     return order, n_runs
 

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from gpusmote import SMOTE, FastSMOTE, fast_smote
-from gpusmote.backends import cuda
+from gpusmote import SMOTE, BorderlineSMOTE, FastSMOTE, fast_smote
+from gpusmote.backends import cuda, to_host
 from gpusmote.backends.cuda import CudaBackend, device
 from gpusmote.samplers import neighborhood
 from gpusmote.streams import Stream
@@ -74,6 +74,21 @@ def test_output_lies_with_the_input_wherever_it_is_computed(gpu):
     assert FastSMOTE().fit(X, y).device_ == "cpu"
 
 
+def test_the_cpu_keeps_to_the_device_and_stream_of_the_data(emulator):
+    X, y = imbalanced((30_000, 100), width=16)
+    cuda_api, sampler = emulator.xp.cuda, FastSMOTE(random_state=0, device="cpu", n_jobs=2)
+    with cuda_api.Device(1), cuda_api.Stream(non_blocking=True):
+        there = emulator.put(X), emulator.put(y)
+        with cuda_api.Device(0):
+            X_res = to_host(sampler.fit_resample(*there)[0])
+    assert same_bits(X_res, expected(X, y))
+
+
+def test_fitted_attributes_lie_with_the_input(gpu):
+    fitted = BorderlineSMOTE(device="cuda").fit(*imbalanced())
+    assert all(isinstance(rows, np.ndarray) for rows in fitted.in_danger_indices.values())
+
+
 def test_launches_use_the_current_stream(emulator, monkeypatch):
     monkeypatch.setattr(cuda, "OVERLAPPED_COPY_BYTES", 0)
     X, y = imbalanced()
@@ -133,8 +148,8 @@ def test_memory_may_run_out_at_any_stage(emulator, entry, monkeypatch):
     rows = sampler.fit_resample(X, y)[0].get()
     gc.collect()
     before = pool.used_bytes()
-    for spare in range(0, rows.nbytes, rows.nbytes // 8):
-        with device_capacity(before + spare), pytest.raises((ValueError, MemoryError)):
+    for spare in range(rows.nbytes // 7, rows.nbytes, rows.nbytes // 8):
+        with device_capacity(before + spare), pytest.raises(ValueError, match="free on cuda:0"):
             entry.make().fit_resample(X, y)
         assert xp.cuda.get_current_stream() is stream
     gc.collect()

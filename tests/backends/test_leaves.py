@@ -7,14 +7,17 @@ from gpusmote.backends.protocol import Edges
 
 
 @pytest.mark.parametrize(("n_rows", "width", "n_runs"), [(65, 1, 1), (301, 13, 4), (1000, 70, 8)])
-def test_project(place, n_rows, width, n_runs):
+def test_sort_runs(place, n_rows, width, n_runs):
     rng = np.random.default_rng(0)
-    points, directions = (rng.integers(-9, 9, (n, width)).astype("f4") for n in (n_rows, n_runs))
-    order = rng.permutation(n_rows)
-    runs = np.split(points[order], [n_rows * run // n_runs for run in range(1, n_runs)])
-    expected = np.concatenate([rows @ to for rows, to in zip(runs, directions, strict=True)])
-    heights = place.backend.project(*map(place.put, (points, order, directions)))
-    assert (place.get(heights) == expected).all()
+    points = rng.integers(-9, 9, (n_rows, width)).astype("f4")
+    order, draws = rng.permutation(n_rows), rng.random((n_runs, 2))
+    runs = np.split(order, [n_rows * run // n_runs for run in range(1, n_runs)])
+    expected = []
+    for rows, picks in zip(runs, draws, strict=True):
+        head, tail = points[rows[(picks * (n_rows // n_runs)).astype(int)]]
+        expected.extend(rows[np.argsort(points[rows] @ (head - tail), kind="stable")])
+    found = place.backend.sort_runs(*map(place.put, (points, order, draws)))
+    assert (place.get(found) == expected).all()
 
 
 @pytest.mark.parametrize(

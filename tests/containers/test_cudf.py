@@ -166,3 +166,9 @@ def test_cuml_gets_device_data():
     model = ResampledClassifier(FastSMOTE(random_state=0), cuml.LogisticRegression())
     predicted = model.fit(frame, labels, cudf.Series(np.ones(len(y), np.float32))).predict(frame)
     assert isinstance(predicted, cudf.Series) and predicted.to_numpy()[y == 1].mean() > 0.6
+
+
+def test_a_stream_that_would_race_with_cudf_is_refused(gpu, cudf):
+    X, y = map(cudf.from_pandas, mixed())
+    with gpu.xp.cuda.Stream(non_blocking=True), pytest.raises(ValueError, match="non-blocking"):
+        FastSMOTE().fit_resample(X, y)

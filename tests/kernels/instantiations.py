@@ -24,7 +24,7 @@ TEMPLATE_ARGUMENTS = {
     "fill_edges": [FLOATS, FLAGS],
     "fill_blends": [FLOATS],
     "nearest": [FLOATS, FLAGS],
-    "project": [("float",)],
+    "run_keys": [("float",)],
     "nearest_in_leaves": [("float",)],
 }
 

@@ -43,7 +43,7 @@ class CpuBackend(Backend):
     fill_jitter = staticmethod(generate.fill_jitter)
     fill_edges = staticmethod(generate.fill_edges)
     fill_blends = staticmethod(generate.fill_blends)
-    project = leaves.project
+    sort_runs = leaves.sort_runs
     nearest_in_leaves = leaves.nearest_in_leaves
     has_room = staticmethod(memory.has_room)
     asarray = staticmethod(to_host)

@@ -3,12 +3,32 @@
 import numpy as np
 
 from gpusmote.backends.cpu.threads import one_blas_thread
-from gpusmote.backends.protocol import LEAF_ROWS, Backend, HostArray, run_starts, spans
+from gpusmote.backends.protocol import LEAF_ROWS, Backend, HostArray, spans
 
 NEVER = np.iinfo(np.int32).max
 
 
-def project(
+def run_starts(n_rows: int, n_runs: int) -> HostArray:
+    """Where each of ``n_runs`` equal runs of rows starts, and where the last ends."""
+    return np.arange(n_runs + 1) * n_rows // n_runs
+
+
+def sort_runs(backend: Backend, points: HostArray, order: HostArray, draws: HostArray) -> HostArray:
+    n_rows, n_runs = len(points), len(draws)
+    starts, places = run_starts(n_rows, n_runs), np.arange(n_rows)
+    ends = order[starts[:-1, None] + (draws * (n_rows // n_runs)).astype(np.int64)]
+    bits = _project(backend, points, order, points[ends[:, 0]] - points[ends[:, 1]]).view(np.int32)
+
+    # One sort of (run, height, place in the run), packed into an integer, serves every run.
+    heights = (bits ^ (bits >> 31 & 0x7FFFFFFF)).astype(np.int64)  # in the floats' order
+    runs, shift = ((places + 1) * n_runs - 1) // n_rows, (n_rows // n_runs).bit_length()
+    firsts = starts.take(runs)
+    keys = np.sort(((runs << 32) + heights << shift) + (places - firsts))
+    sorted_places: HostArray = firsts + (keys & (1 << shift) - 1)
+    return order.take(sorted_places)
+
+
+def _project(
     backend: Backend, points: HostArray, order: HostArray, directions: HostArray
 ) -> HostArray:
     heights = np.empty(len(points), points.dtype)
@@ -25,7 +45,7 @@ def project(
 
 
 def nearest_in_leaves(backend: Backend, points: HostArray, n_leaves: int, k: int) -> HostArray:
-    starts = run_starts(np, len(points), n_leaves)
+    starts = run_starts(len(points), n_leaves)
     places = np.arange(-(-len(points) // n_leaves), dtype=np.int32)
     found = np.empty((len(points), k), np.int64)
 

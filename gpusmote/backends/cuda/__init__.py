@@ -182,11 +182,16 @@ class CudaBackend(Backend):
             arguments = source, edges.seeds, edges.partners, edges.gaps, limits
             self.launch("fill_blends", (out.dtype,), blocks, out, tiling, *arguments)
 
-    def project(self, points: Array, order: Array, directions: Array) -> Array:
-        heights = self.xp.empty(len(points), points.dtype)
-        blocks = -(-len(points) * LANES_PER_PROJECTED_ROW // THREADS)
-        self.launch("project", (points.dtype,), blocks, points, order, directions, heights)
-        return heights
+    def sort_runs(self, points: Array, order: Array, draws: Array) -> Array:
+        n_rows = len(points)
+        keys, firsts = self.xp.empty(n_rows, np.int64), self.xp.empty(n_rows, np.int64)
+        blocks = -(-n_rows * LANES_PER_PROJECTED_ROW // THREADS)
+        shift = (n_rows // len(draws)).bit_length()
+        self.launch("run_keys", (points.dtype,), blocks, points, order, draws, shift, keys, firsts)
+        keys.sort()
+        keys &= (1 << shift) - 1
+        keys += firsts
+        return order.take(keys)
 
     def nearest_in_leaves(self, points: Array, n_leaves: int, k: int) -> Array:
         found = self.xp.empty((len(points), k), np.int64)

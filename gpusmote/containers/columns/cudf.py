@@ -15,6 +15,14 @@ from gpusmote.containers.schema import Storage
 class CudfColumn(Column):
     """The series always has a default index, so that cuDF never aligns rows by label."""
 
+    def __init__(self, native: Any) -> None:
+        super().__init__(native)
+        if sys.modules["cupy"].cuda.get_current_stream().is_non_blocking:
+            raise ValueError(
+                "cuDF works on the default stream, which a non-blocking CuPy stream does not wait "
+                "for. Resample cuDF frames outside that stream."
+            )
+
     def storage(self) -> Storage | None:
         dtype = self.native.dtype
         if dtype.kind not in "fiubmM":

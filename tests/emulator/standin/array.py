@@ -2,12 +2,13 @@
 
 import math
 import operator
+from importlib import import_module
 from types import SimpleNamespace
 
 import numpy as np
 
 from ..accounting import ledger
-from .devices import Device, current_device, synchronize
+from .devices import Device, current_device, get_current_stream, synchronize
 from .memory import Allocation
 
 DTYPE_CODES = "?bhilqBHILQefdFD"
@@ -105,9 +106,11 @@ class ndarray:
             return self.copy()
 
     def __reduce__(self):
-        return upload, (self.get(order="A"),)
+        return _unpickled, (self.get(order="A"),)
 
     def get(self, stream=None, order="C", out=None, blocking=True):
+        if stream is None and get_current_stream() is not get_current_stream(self._device_id):
+            raise RuntimeError("CuPy would copy on another device's stream, out of order")
         if out is not None:
             _check_host_twin(self, out)
             if not out.flags.forc:
@@ -182,6 +185,11 @@ def upload(host, order="K"):
     ledger.bytes_to_device += array.nbytes
     ledger.most_page_locked = max(ledger.most_page_locked, array.nbytes)
     return array
+
+
+def _unpickled(host):
+    """Loading a device array takes CuPy."""
+    return import_module("cupy").asarray(host)
 
 
 def storage_of(array):
