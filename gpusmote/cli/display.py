@@ -1,5 +1,6 @@
 """The progress bar, and the summary of what was done."""
 
+import io
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -30,6 +31,8 @@ def progress_bar(title: str, n_rows: int | None, quiet: bool) -> Iterator[Callab
 
 
 def print_summary(resampling: Resampling, output: Path) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # whose encoding may lack a label's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Names and labels are the user's text, in which [bold] and :smile: mean nothing.
     console = Console(markup=False, emoji=False, highlight=False)
     console.print(_counts(resampling), _treatments(resampling))

@@ -20,6 +20,8 @@ def check_destination(path: Path, inputs: Sequence[Path], force: bool) -> None:
             raise ValueError(f"{path} {relation} the input, which is never changed. Name another.")
     if not real.parent.is_dir():
         raise ValueError(f"There is no folder {real.parent} to write {real.name} in.")
+    if not os.access(real.parent, os.W_OK):
+        raise ValueError(f"Cannot write in {real.parent}: it is read-only for this user.")
     if real.exists() and not real.is_file():
         raise ValueError(f"{path} is not an ordinary file. The output must be one.")
     if real.exists() and not force:

@@ -1,7 +1,9 @@
 """The first pass: which classes there are, and which rows each has."""
 
+import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -24,15 +26,17 @@ class Census:
 
     def __init__(self, source: Source, lookalikes: str | None, advance: Callable[[int], None]):
         self._source, self._pieces = source, list[HostArray]()
+        self.first_rows: list[int] = []  # of each distinct label
         distinct, tallies = self._count(advance)
         self.n_rows = int(tallies.sum())
         values = source.label_values(distinct)
-        self._refuse_missing(values)
+        self._refuse_missing(values, tallies)
         self._renamed = {} if lookalikes == "keep" else _commonest_spellings(values, tallies)
         if self._renamed and lookalikes is None:
             first, second = next(iter(self._renamed.items()))
+            spell = ascii if unicodedata.normalize("NFC", first) != first else repr
             raise ValueError(
-                f"Column {source.target!r} has the labels {second!r} and {first!r}. Pass "
+                f"Column {source.target!r} has the labels {second!r} and {spell(first)}. Pass "
                 "--lookalikes merge if they are one class, or --lookalikes keep if they are two."
             )
 
@@ -41,13 +45,18 @@ class Census:
         self._class_of = labels.class_indices()
         self.counts: list[int] = np.bincount(self._class_of, tallies).astype(np.int64).tolist()
 
-    def rows_of(self, place: int) -> HostArray:
-        return np.concatenate(list(self._rows_by_piece(place)))
-
-    def first_rows(self) -> HostArray:
-        """A row of each class."""
-        places = range(len(self.classes))
-        return np.array([next(filter(len, self._rows_by_piece(place)))[0] for place in places])
+    def rows_of(self, places: list[int]) -> list[HostArray]:
+        """The ascending row numbers of each of these classes, whose places ascend too."""
+        is_wanted, rows, classes, first = np.isin(self._class_of, places), [], [], 0
+        for codes in self._pieces:
+            found = np.flatnonzero(is_wanted.take(codes))
+            rows.append(first + found)
+            classes.append(self._class_of[codes[found]])
+            first += len(codes)
+        by_class = np.concatenate(rows)[np.argsort(np.concatenate(classes), kind="stable")]
+        return np.split(by_class, np.cumsum([self.counts[place] for place in places], dtype=int))[
+            :-1
+        ]
 
     def relabelled(self, table: pa.Table) -> pa.Table:
         target = self._source.target
@@ -65,6 +74,9 @@ class Census:
                 )
             codes = pc.index_in(labels, distinct).to_numpy()
             self._pieces.append(codes.astype(np.min_scalar_type(len(distinct) - 1)))
+            if len(distinct) > len(tallies):
+                present, firsts = np.unique(codes, return_index=True)
+                self.first_rows += (tallies.sum() + firsts[present >= len(tallies)]).tolist()
             tallies = np.pad(tallies, (0, len(distinct) - len(tallies)))
             tallies += np.bincount(codes, minlength=len(distinct))
             advance(len(codes))
@@ -72,26 +84,17 @@ class Census:
             raise ValueError("The input has no rows.")
         return distinct, tallies
 
-    def _refuse_missing(self, values: pa.Array) -> None:
+    def _refuse_missing(self, values: pa.Array, tallies: HostArray) -> None:
         is_missing = [
             value is None or value != value or (isinstance(value, str) and not value.strip())
             for value in values.to_pylist()
         ]
         if any(is_missing):
-            rows = np.concatenate(list(self._rows_with(np.array(is_missing))))
             raise ValueError(
-                f"Column {self._source.target!r} has no label in {len(rows):,} row(s), first in "
-                f"row {rows[0] + 1:,}. Remove those rows, or give them a class."
+                f"Column {self._source.target!r} has no label in {tallies[is_missing].sum():,} "
+                f"row(s), first in row {self.first_rows[is_missing.index(True)] + 1:,}. "
+                "Remove those rows, or give them a class."
             )
-
-    def _rows_by_piece(self, place: int) -> Iterator[HostArray]:
-        return self._rows_with(self._class_of == place)
-
-    def _rows_with(self, is_wanted: HostArray) -> Iterator[HostArray]:
-        first = 0
-        for codes in self._pieces:
-            yield first + np.flatnonzero(is_wanted[codes])
-            first += len(codes)
 
     def _merged(self, labels: Any) -> Any:
         if not self._renamed:
@@ -108,9 +111,15 @@ def _decoded(labels: Any) -> Any:
 
 
 def _commonest_spellings(values: pa.Array, tallies: HostArray) -> dict[str, str]:
-    """Label -> the more common one from which it differs only in case or spaces."""
+    """Label -> the more common one that it looks like."""
     spellings, labels = defaultdict(list), values.to_pylist()
     for code in np.argsort(-tallies, kind="stable"):
         if isinstance(labels[code], str):
-            spellings[" ".join(labels[code].casefold().split())].append(labels[code])
+            spellings[_essence(labels[code])].append(labels[code])
     return {rare: common for common, *others in spellings.values() for rare in others}
+
+
+def _essence(label: str) -> str:
+    """Without case, spacing, unseen characters, a final stop, or two codes for one letter."""
+    words = unicodedata.normalize("NFKC", label).casefold().split()
+    return re.sub(r"(?<=\w)\.$", "", "".join(filter(str.isprintable, " ".join(words))))

@@ -25,13 +25,7 @@ class CsvSource(Source):
         try:
             self._choose_columns(self.rows.names, target, categorical)
         except ValueError as error:
-            below = ((cell or "").strip() for row in self.rows.first_rows for cell in row)
-            if target in self.rows.names or target not in below:
-                raise
-            raise ValueError(
-                f"{error} {target!r} does stand in a lower row: if that is the header, "
-                "pass --skip-rows with the number of lines above it."
-            ) from error
+            raise ValueError(f"{error} {self._header_hint(target)}".strip()) from error
         self.surveys = {
             name: CategorySurvey(name, said)
             if name in (target, *self.categorical)
@@ -82,6 +76,20 @@ class CsvSource(Source):
             for name, survey in self.surveys.items()
             if survey.code is not None and not isinstance(survey, CategorySurvey)
         ]
+
+    def _header_hint(self, target: str) -> str:
+        """For a target that is in the file, though not among the names that were found."""
+        if target in self.rows.names:
+            return ""
+        if target in self.rows.first_cells:
+            return (
+                f"A lower row has {target!r}: if that is the header, "
+                "pass --skip-rows with the number of lines above it."
+            )
+        for mark in ";,\t|":
+            if any(target in map(str.strip, name.split(mark)) for name in self.rows.names):
+                return f"If the cells are split wrongly, pass --separator {mark!r}."
+        return ""
 
     def _cells(self) -> Iterator[pa.Table]:
         for table in self.rows.batches(self.batch_rows):

@@ -4,7 +4,7 @@ import glob
 import io
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path
@@ -16,12 +16,14 @@ import pyarrow.compute as pc
 
 from gpusmote.files.overlap import worker_count
 
+Row = Sequence[str | None]
+
 HEAD_ROWS = 200
 ENCODING_HINT = "Name its encoding, such as --encoding cp1252 or --encoding utf-16."
 _SNIFF = """
     SELECT Delimiter, len(Columns) FROM sniff_csv(
-        $path, skip = $skip, header = false, all_varchar = true, null_padding = true,
-        strict_mode = false, quote = '"', escape = '"', comment = '' {separator}
+        $path, header = false, all_varchar = true, null_padding = true, strict_mode = false,
+        quote = '"', escape = '"', comment = '' {options}
     )"""
 _REJECTS = "SELECT line, min(csv_line), min(error_type) FROM reject_errors GROUP BY 1 ORDER BY 1"
 
@@ -49,9 +51,10 @@ class CsvRows:
         self._pattern = glob.escape(self._copy.name if self._copy else str(path.absolute()))
 
         with self._database() as database:
-            given = {"separator": layout.separator} if layout.separator else {}
-            query = _SNIFF.format(separator=", delim = $separator" if given else "")
-            found = database.execute(query, {"path": self._pattern, "skip": self.skip, **given})
+            known = {"delim": layout.separator, "skip": layout.skip_rows}
+            given = {option: value for option, value in known.items() if value}
+            query = _SNIFF.format(options="".join(f", {option} = ${option}" for option in given))
+            found = database.execute(query, {"path": self._pattern, **given})
             self.separator, widest = found.fetchall()[0]
             rows = self._read(
                 database, widest, null_padding=True, parallel=False, strict_mode=False
@@ -63,13 +66,11 @@ class CsvRows:
         # A title fills a cell or two. The header is the first row that is more than half full.
         usual = sorted(map(_count_filled, head))[len(head) // 2] if layout.skip_rows is None else 0
         self.n_titles = next(at for at, row in enumerate(head) if 2 * _count_filled(row) > usual)
-        header, *self.first_rows = head[self.n_titles :]
+        header, *below = head[self.n_titles :]
         width = max(at for at, cell in enumerate(header) if _count_filled([cell])) + 1
-        self._header = header[:width]
-        self.names = [(cell or "").strip() for cell in self._header]
-        self.is_padded = all(
-            cell != cell.strip() for cell in self._header[1:] or [""] if cell is not None
-        )
+        self.names = [(cell or "").strip() for cell in header[:width]]
+        self.first_cells = {cell.strip() for row in below for cell in row if cell}
+        self.is_padded = _is_padded([header]) or _is_padded(below)
         self.bytes_per_row = sum(len(cell or "") + 4 for row in head for cell in row) // len(head)
 
     def batches(self, n_rows: int) -> Iterator[pa.Table]:
@@ -121,7 +122,7 @@ class CsvRows:
             if "unicode" in reason.lower():
                 raise ValueError(f"{self.path} is not UTF-8 text. {ENCODING_HINT}") from error
             if "invalid state" in reason:
-                reason = "it mixes kinds of line ending, or has a stray quote."
+                reason = "it mixes line endings (which dos2unix mends), or has a stray quote."
             raise ValueError(f"Cannot read {self.path}: {reason.splitlines()[0]}") from error
 
     def _bad_line(self, line: int, text: str, fault: str) -> ValueError:
@@ -136,7 +137,13 @@ class CsvRows:
         return ValueError(f"Line {line:,} of {self.path} ({text[:60]!r}) {what}")
 
 
-def _count_filled(row: Any) -> int:
+def _is_padded(rows: Sequence[Row]) -> bool:
+    """Whether spaces belong to the separator, and not to the values."""
+    cells = [cell for row in rows for cell in row[1:] if cell]
+    return bool(cells) and all(cell != cell.strip() for cell in cells)
+
+
+def _count_filled(row: Row) -> int:
     return sum(bool(cell and cell.strip()) for cell in row)
 
 

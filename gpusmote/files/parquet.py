@@ -1,8 +1,9 @@
 """Parquet files and folders, read a batch at a time."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -139,8 +140,17 @@ def output_schema(schema: pa.Schema, n_rows: int, mark: str | None) -> pa.Schema
 
 
 def write_parquet(
-    file: BinaryIO, schema: pa.Schema, tables: Iterable[pa.Table], compression: str
+    file: BinaryIO, schema: pa.Schema, tables: Iterator[pa.Table], compression: str
 ) -> None:
-    with pq.ParquetWriter(file, schema, compression=compression) as writer:
-        for table in tables:
+    first = next(tables)
+    repetitive = [name for name in schema.names if not _is_continuous(first[name])]
+    options = {"use_dictionary": repetitive} if len(repetitive) < len(schema) else {}
+    with pq.ParquetWriter(file, schema, compression=compression, **options) as writer:
+        for table in chain([first], tables):
             writer.write_table(pa.Table.from_arrays(table.columns, schema=schema))
+
+
+def _is_continuous(column: pa.ChunkedArray) -> bool:
+    """A dictionary of such values takes most of the writer's time, and makes the file larger."""
+    head = column[:PROBE_ROWS]
+    return column.type in (pa.float32(), pa.float64()) and 2 * len(head.unique()) > len(head)

@@ -60,8 +60,8 @@ class Resampling:
         if sampler._reads_all_rows:
             self._needed = np.arange(census.n_rows)
         else:
-            rows = rows_needed(sampler, [census.rows_of(place) for place in growing], census.n_rows)
-            self._needed = np.union1d(rows, census.first_rows())
+            rows = rows_needed(sampler, census.rows_of(growing), census.n_rows)
+            self._needed = np.union1d(rows, census.first_rows)
         self._held: list[pa.Table] = []
         self._held_rows: list[HostArray] = []
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,7 +23,7 @@ CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"
 
 # DuckDB's %Y takes 24 for the year 24, which nobody means.
 _PARSE_DATES = """
-    SELECT CASE WHEN year(moment) >= 1000 THEN epoch_us(moment) END
+    SELECT CASE WHEN year(moment) >= 1000 THEN epoch_us(moment) END AS us
     FROM (SELECT try_strptime(cell, $formats) AS moment FROM cells)"""
 
 
@@ -71,8 +72,13 @@ def plain_dates(days: Sequence[str], cells: pa.Array) -> pa.Array:
     formats = [day + clock for day in days for clock in (CLOCKS[:1] if has_clock else CLOCKS)]
     with connect() as database:
         database.register("cells", pa.table({"cell": distinct}))
-        ticks = database.execute(_PARSE_DATES, {"formats": formats}).to_arrow_table()[0]
-    moments = ticks.combine_chunks().cast(pa.timestamp("us")).cast(pa.string())
+        try:
+            ticks = pa.array(
+                database.execute(_PARSE_DATES, {"formats": formats}).fetchnumpy()["us"]
+            )
+        except duckdb.Error as error:
+            raise ValueError(f"--date-format: {error}") from error
+    moments = ticks.cast(pa.timestamp("us")).cast(pa.string())
     plain = pc.replace_substring_regex(moments, r"(\.0+)?$", "Z" if "%z" in days[0] else "")
     if not has_clock:
         dates = pc.utf8_slice_codeunits(plain, 0, len("2024-01-31"))

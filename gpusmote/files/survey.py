@@ -33,6 +33,7 @@ class ColumnSurvey:
         self.example: str | None = None
         self.code: str | None = None  # a cell that a number would not keep
         self.may_group_by_points = may_group_by_points and not (said.decimal or said.thousands)
+        self._sample = pa.array([], pa.string())  # of a column that is text so far
         self._is_empty = True
         self._has_placeholders = False  # such as NA, in batches before the first value
 
@@ -41,7 +42,7 @@ class ColumnSurvey:
             return
         self._is_empty = False
         if self.candidates == []:
-            self._check_text(cells, first_row)
+            self._check_text(cells)
             return
         is_first = self.candidates is None
         if is_first:
@@ -62,7 +63,8 @@ class ColumnSurvey:
                 if not reading.is_a_guess:
                     break
         if not self.candidates:
-            self._check_text(cells, first_row, None if is_first else tried)
+            self._first_text = cells, first_row
+            self._check_text(cells, None if is_first else tried)
 
     def conclude(self) -> Reading | None:
         """How to read the column, or None if it is text."""
@@ -109,29 +111,23 @@ class ColumnSurvey:
             pointed = _matching(filled, r"\.")
             self.example = pointed[0].as_py() if pointed else self.example
 
-    def _check_text(
-        self, cells: pa.Array, first_row: int, fitted: list[Reading] | None = None
-    ) -> None:
+    def _check_text(self, cells: pa.Array, fitted: list[Reading] | None = None) -> None:
         """Refuse text that is mostly numbers or dates. ``fitted`` read all the earlier rows."""
-        step = max(1, (len(cells) - cells.null_count) // SAMPLE_CELLS)
-        sample = trimmed(cells.drop_null()[::step]).drop_null()
-        if self.code is not None:
-            return
-        if codes := _matching(sample, r"^0\d+$"):
+        latest = trimmed(_thinned(cells.drop_null())).drop_null()
+        self._sample = sample = pa.concat_arrays([_thinned(self._sample), latest])
+        if codes := _matching(latest, r"^0\d+$"):
             self.code = codes[0].as_py()
             return
         if fitted is None and _is_mostly(sample, LIKE_A_NUMBER):
             fitted = [readings.numbers(self.said)]
         if fitted is None and _is_mostly(sample, LIKE_A_DATE):
             fitted = [*readings.iso_times(), *readings.other_times(self.said)]
-        if fitted is None or fitted[0].type == pa.bool_():
-            return
-        if any(reading.read(cells) is not None for reading in fitted):
-            raise self._misfit(fitted[0], str(self.example), "an earlier row")
-        row = max(reading.first_misfit(cells) for reading in fitted)
-        raise self._misfit(fitted[0], cells[row].as_py().strip(), f"row {first_row + row + 1:,}")
+        if fitted and fitted[0].type != pa.bool_():
+            cells, first_row = self._first_text
+            row = max(reading.first_misfit(cells) for reading in fitted)
+            raise self._misfit(fitted[0], cells[row].as_py().strip(), first_row + row)
 
-    def _misfit(self, reading: Reading, cell: str, place: str) -> ValueError:
+    def _misfit(self, reading: Reading, cell: str, row: int) -> ValueError:
         holds = "numbers" if reading.type in readings.NUMBERS else "dates"
         cure = f"--missing {cell!r} if that means no value"
         if holds == "dates" and re.search(r"\d", cell):
@@ -139,7 +135,7 @@ class ColumnSurvey:
         elif _matching(pa.array([cell]), LIKE_A_NUMBER):
             cure = _number_options(cell) or cure
         return ValueError(
-            f"Column {self.name!r} holds {holds}, but {place} has {cell!r}. "
+            f"Column {self.name!r} holds {holds}, but row {row + 1:,} has {cell!r}. "
             f"Pass {cure}, or --categorical {self.name!r} to keep the column as text."
         )
 
@@ -156,10 +152,12 @@ class CategorySurvey(ColumnSurvey):
             fractions = cells.filter(pc.not_equal(values, pc.floor(values)))
             self.code = fractions[0].as_py() if len(fractions) else self.code
 
-    def _check_text(
-        self, cells: pa.Array, first_row: int, fitted: list[Reading] | None = None
-    ) -> None:
+    def _check_text(self, cells: pa.Array, fitted: list[Reading] | None = None) -> None:
         pass
+
+
+def _thinned(cells: pa.Array) -> pa.Array:
+    return cells[:: max(1, len(cells) // SAMPLE_CELLS)]
 
 
 def _matching(cells: pa.Array, pattern: str) -> pa.Array:
