@@ -1,7 +1,5 @@
 """SMOTE-RSB*: SMOTE's rows, less those too similar to a row of another class."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from gpusmote.backends import Array, spans
@@ -13,6 +11,8 @@ from gpusmote.samplers.neighborhood import Neighborhood, NeighborSampler
 
 THRESHOLDS = np.linspace(0.4, 0.9, 11)
 MOST_CANDIDATES_PER_ROW = 3
+BOUNDING_NEIGHBORS = 4
+BLOCK_ROWS = 2**16
 
 
 @estimator
@@ -37,28 +37,19 @@ class SMOTERSB(NeighborSampler):
         data, xp, n_new = around.data, around.xp, around.data.n_new
         require_room(around.backend, MOST_CANDIDATES_PER_ROW * n_new, 64)
         seeds = data.seeds(n_choices=around.usable(self.k_neighbors))
-        candidates = around.edges(seeds, around.in_class(None, self.k_neighbors))
-        similarity_of = _Similarity(around, candidates)
-        similarity, n_kept = xp.empty(0), 0
-        while n_kept < n_new and len(similarity) < MOST_CANDIDATES_PER_ROW * n_new:
-            similarity = xp.concatenate(
-                [
-                    similarity,
-                    *map(similarity_of, spans(len(similarity) + n_new, 2**16, len(similarity))),
-                ]
-            )
-            n_kept = int((similarity <= THRESHOLDS[-1]).sum())
+        plan = around.edges(seeds, around.in_class(None, self.k_neighbors))
+        candidates, n_kept = _Candidates(around, plan, MOST_CANDIDATES_PER_ROW * n_new), 0
+        while n_kept < n_new and len(candidates.similarity) < MOST_CANDIDATES_PER_ROW * n_new:
+            candidates.add(n_new)
+            candidates.settle(xp.flatnonzero(candidates.similarity <= THRESHOLDS[-1]))
+            n_kept = int((candidates.similarity <= THRESHOLDS[-1]).sum())
         if n_kept < n_new:
             data.warn(
                 f"only {n_kept} of {n_new} new rows are unlike all rows of other classes, "
                 "so the least similar candidates fill up"
             )
 
-        # Candidates rank by the first threshold that keeps them, and past the last by similarity.
-        levels = xp.searchsorted(around.backend.asarray(THRESHOLDS), similarity)
-        ranks = xp.where(levels < len(THRESHOLDS), levels, levels + similarity)
-        kept = xp.sort(xp.argsort(ranks, kind="stable")[:n_new])
-        edges = candidates.edges(0, len(similarity))
+        kept, edges = xp.sort(candidates.best(n_new)), candidates.edges
         return around.edges(
             ListedSeeds(around.backend, data.stream, n_new, edges.seeds[kept]),
             edges.partners[kept],
@@ -67,11 +58,16 @@ class SMOTERSB(NeighborSampler):
         )
 
 
-class _Similarity:
-    """Of a run of candidates to their most similar rows of other classes."""
+class _Candidates:
+    """SMOTE rows, and the similarity of each to its most similar row of another class.
 
-    def __init__(self, around: Neighborhood, candidates: EdgePlan) -> None:
-        self.backend, self.candidates = around.backend, candidates
+    That takes a Manhattan search, which costs several Euclidean ones. So a similarity starts as a
+    lower bound from a few Euclidean neighbours, and is settled only if its row might be kept.
+    """
+
+    def __init__(self, around: Neighborhood, plan: EdgePlan, most: int) -> None:
+        self.backend, self.xp, self.edges = around.backend, around.xp, plan.edges(0, most)
+        self.similarity, self.is_settled = self.xp.empty(0), self.xp.zeros(most, bool)
         table = around.table_space.points
         low, high, _ = self.backend.extremes(table)
         origin, ranges = (
@@ -83,11 +79,37 @@ class _Similarity:
             points -= origin
             points /= ranges
 
-    def __call__(self, span: slice) -> Array:
-        backend, width = self.backend, self.own.shape[1]
-        points = backend.xp.empty((span.stop - span.start, width), self.own.dtype)
-        plan = replace(self.candidates, source=self.own)
-        for block in spans(len(points), backend.block_rows(width, plan.scratch_per_row)):
-            plan.fill(points[block], span.start + block.start)
-        nearest = backend.nearest(points, self.others, 1, Metric(group=width))[:, 0]
-        return 1 - backend.xp.abs(points - self.others[nearest]).mean(axis=1, dtype=np.float64)
+    def add(self, count: int) -> None:
+        ids = len(self.similarity) + self.xp.arange(count)
+        bounds = self._measure(ids, min(BOUNDING_NEIGHBORS, len(self.others)), Metric())
+        self.similarity = self.xp.concatenate([self.similarity, bounds])
+
+    def settle(self, ids: Array) -> None:
+        ids = ids[~self.is_settled[ids]]
+        self.similarity[ids] = self._measure(ids, 1, Metric(group=self.own.shape[1]))
+        self.is_settled[ids] = True
+
+    def best(self, count: int) -> Array:
+        """They rank by the first threshold that keeps them, and past the last by similarity."""
+        xp = self.xp
+        while True:
+            levels = xp.searchsorted(self.backend.asarray(THRESHOLDS), self.similarity)
+            ranks = xp.where(levels < len(THRESHOLDS), levels, levels + self.similarity)
+            order = xp.argsort(ranks, kind="stable")
+            if self.is_settled[order[:count]].all():
+                return order[:count]
+            self.settle(order[: count + count // 16])  # a few spare ones save rounds
+
+    def _measure(self, ids: Array, k: int, metric: Metric) -> Array:
+        """The highest similarity of each of these candidates to its k nearest."""
+        xp, edges = self.xp, self.edges
+        similarity = xp.full(len(ids), -np.inf)
+        for span in spans(len(ids), BLOCK_ROWS):
+            points = self.own[edges.seeds[ids[span]]]
+            points += edges.gaps[ids[span]][:, None] * (
+                self.own[edges.partners[ids[span]]] - points
+            )
+            for near in self.backend.nearest(points, self.others, k, metric).T:
+                distance = xp.abs(points - self.others[near]).mean(axis=1, dtype=np.float64)
+                similarity[span] = xp.maximum(similarity[span], 1 - distance)
+        return similarity
