@@ -3,15 +3,16 @@
 # mypy: allow-untyped-calls
 
 import sys
+from collections import UserDict
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any
 
-import dask
 import dask.array as da
 import numpy as np
 from dask.base import collections_to_expr
 from dask.sizeof import sizeof
+from dask.utils import ensure_dict
 
 from gpusmote.backends import HostArray, home_of
 from gpusmote.backends.protocol import is_device_array
@@ -76,17 +77,22 @@ def assemble(like: Any, parts: Sequence[Lazy], lengths: Sequence[int]) -> Any:
         return da.Array(graph, name, (tuple(lengths), *zip(like.shape[1:])), meta=like._meta)
 
     starts = [0, *accumulate(lengths)]
-    parts = each(
-        _numbered, [(p, range(*ends)) for p, ends in zip(parts, pairwise(starts), strict=True)]
-    )
+    numbered = each(_numbered, zip(parts, starts[:-1], strict=True))
     meta, divisions = like._meta.reset_index(drop=True), (*starts[:-1], starts[-1] - 1)
-    with dask.config.set({"dataframe.convert-string": False}):  # or objects would become text
-        return sys.modules["dask.dataframe"].from_delayed(parts, meta, divisions, verify_meta=False)
+    # from_delayed would turn objects into text, and either refuse partitions whose dtypes stray
+    # from the meta or, told not to check, give a frame whose to_dask_array() fails.
+    graph, keys = _Graph(ensure_dict(numbered[0].dask)), [part.key for part in numbered]
+    return sys.modules["dask.dataframe"].from_graph(graph, meta, divisions, keys, "resampled")
 
 
-def _numbered(part: Any, rows: range) -> Any:
+class _Graph(UserDict[Any, Any]):
+    def __dask_tokenize__(self) -> str:
+        return "graph"  # the keys are unique and name the frame, so the data needs no hashing
+
+
+def _numbered(part: Any, first: int) -> Any:
     part = part.reset_index(drop=True)
-    part.index = part.index + rows.start
+    part.index = part.index + first
     return part
 
 

@@ -69,7 +69,7 @@ def cut(data, cuts=CUTS):
 
 def from_parts(parts):
     with dask.config.set({"dataframe.convert-string": False}):
-        return dd.from_delayed(list(map(dask.delayed, parts)), parts[0][:0], verify_meta=False)
+        return dd.from_map(lambda part: part, parts, meta=parts[0].iloc[:0], enforce_metadata=False)
 
 
 def assert_same(results, expected):

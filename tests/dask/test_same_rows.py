@@ -80,6 +80,18 @@ def test_parquet_whose_partitions_the_optimiser_joins(sampler, tmp_path):
     check(sampler, frame[["a", "b"]].to_dask_array(), y)
 
 
+def test_the_result_is_an_ordinary_frame():
+    X, y = numbers()
+    X, y = pd.DataFrame(X, columns=list("abcd")), pd.Series(y)
+    X_all, y_all = FastSMOTE(random_state=0).fit_resample(X, y)
+    X_res, y_res = fit_resample(FastSMOTE(random_state=0), cut(X), cut(y), partition_rows=170)
+    other, _ = fit_resample(FastSMOTE(random_state=1), cut(X), cut(y), partition_rows=170)
+    derived = X_res.to_dask_array(), X_res.loc[395:600], X_res.persist()[y_res == 2].b
+    expected = X_all.to_numpy(), X_all.loc[395:600], X_all[y_all == 2].b
+    assert_same([collection.compute() for collection in derived], expected)
+    assert (X_res.a != other.a).sum().compute() == len(X_all) - len(X)
+
+
 @pytest.mark.parametrize("sampler", [FastSMOTE(random_state=0), SMOTENC(random_state=0)])
 def test_partitions_that_differ_in_dtype(sampler):
     X, y = mixed_table()
