@@ -19,10 +19,10 @@ from gpusmote.cli.arguments import install_command
 from gpusmote.parameters import DEVICE
 
 OLDEST_CUDA = 12
-TOLERANCE = 1e-9
+TOLERANCE = 1e-4  # normal deviates are float32 even in a float64 table
 CLASS_SIZES = (150, 80)  # the smaller is more than one of LeafSMOTE's leaves
 
-# Between them, these launch every kernel. Those marked must agree bit for bit.
+# Between them, these launch every kernel that a sampler uses. Those marked must agree bit for bit.
 CASES: list[tuple[Callable[..., BaseSampler], bool]] = [
     (gpusmote.FastSMOTE, True),
     (gpusmote.RandomOverSampler, True),

@@ -88,7 +88,7 @@ class CsvSource(Source):
             )
         for mark in ";,\t|":
             if any(target in map(str.strip, name.split(mark)) for name in self.rows.names):
-                return f"If the cells are split wrongly, pass --separator {mark!r}."
+                return f"Look for a stray quote that is never closed, or pass --separator {mark!r}."
         return ""
 
     def _cells(self) -> Iterator[pa.Table]:

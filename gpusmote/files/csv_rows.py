@@ -121,8 +121,8 @@ class CsvRows:
             reason = str(error)
             if "unicode" in reason.lower():
                 raise ValueError(f"{self.path} is not UTF-8 text. {ENCODING_HINT}") from error
-            if "invalid state" in reason:
-                reason = "it mixes line endings (which dos2unix mends), or has a stray quote."
+            if "invalid state" in reason or "when sniffing" in reason:
+                reason = "it has a stray quote, or mixes line endings (which dos2unix mends)."
             raise ValueError(f"Cannot read {self.path}: {reason.splitlines()[0]}") from error
 
     def _bad_line(self, line: int, text: str, fault: str) -> ValueError:
