@@ -4,13 +4,13 @@ import numpy as np
 
 from gpusmote.backends import Array, spans
 from gpusmote.backends.protocol import Metric
-from gpusmote.blueprint import require_room
 from gpusmote.parameters import estimator, integer, parameter
 from gpusmote.plans import EdgePlan, ListedSeeds, Plan
 from gpusmote.samplers.neighborhood import Neighborhood, NeighborSampler
 
 THRESHOLDS = np.linspace(0.4, 0.9, 11)
 MOST_CANDIDATES_PER_ROW = 3
+BYTES_PER_CANDIDATE = 64
 BOUNDING_NEIGHBORS = 4
 BLOCK_ROWS = 2**16
 
@@ -35,7 +35,13 @@ class SMOTERSB(NeighborSampler):
 
     def _choose(self, around: Neighborhood) -> Plan:
         data, xp, n_new = around.data, around.xp, around.data.n_new
-        require_room(around.backend, MOST_CANDIDATES_PER_ROW * n_new, 64)
+        n_bytes = MOST_CANDIDATES_PER_ROW * BYTES_PER_CANDIDATE * n_new
+        if not around.backend.has_room(n_bytes):
+            raise ValueError(
+                f"SMOTERSB ranks all its candidates at once. For {n_new:,} new rows that takes "
+                f"{n_bytes / 1e9:,.2f} GB, more than is free on {around.backend.name}. "
+                "Ask for fewer rows, or use another sampler."
+            )
         seeds = data.seeds(n_choices=around.usable(self.k_neighbors))
         plan = around.edges(seeds, around.in_class(None, self.k_neighbors))
         candidates, n_kept = _Candidates(around, plan, MOST_CANDIDATES_PER_ROW * n_new), 0
