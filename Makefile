@@ -2,10 +2,12 @@
 PYTHON ?= python3
 OUT ?= results
 DATA ?=
+QUICK ?=
 
 BIN := .venv/bin
 PYTEST := pytest -q -n auto
 NO_SKIPS := -p tests.kernels.no_skips
+WITH_DATA := $(if $(DATA),--data "$(DATA)")
 
 # The newest CUDA that the driver runs, as "12" or "13". Empty without a driver.
 DRIVER_CUDA := $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA[A-Z ]*Version: *\([0-9]*\).*/\1/p' | head -n 1)
@@ -14,7 +16,7 @@ CUDA := $(if $(filter-out 10 11,$(DRIVER_CUDA)),$(if $(filter 12,$(DRIVER_CUDA))
 # The kernel layers need Linux. CI may not leave them out.
 KERNEL_LAYERS := $(if $(CI)$(filter Linux,$(shell uname -s)),test-kernels,no-kernel-layers)
 
-.PHONY: test lint test-python test-kernels no-kernel-layers demo gpu-check bench
+.PHONY: test lint test-python test-kernels no-kernel-layers demo gpu-check docker-check bench reproduce
 
 test: lint test-python $(KERNEL_LAYERS)
 
@@ -40,10 +42,19 @@ demo: .venv-demo/.cuda$(CUDA)
 gpu-check: .venv-gpu/.cuda$(CUDA)
 	.venv-gpu/bin/python -m bench.gpu_check --out "$(OUT)"
 
+docker-check: .venv/.docker
+	$(BIN)/python docker/check.py
+
 bench: .venv/.bench
-	$(BIN)/python -m bench.fast_smote $(if $(DATA),--data "$(DATA)")
+	$(BIN)/python -m bench.fast_smote $(WITH_DATA)
+	$(BIN)/python -m bench.neighbors $(WITH_DATA)
+	$(BIN)/python -m bench.leaf_speed
+	$(BIN)/python -m bench.tables
 	$(BIN)/python -m bench.memory
-	$(BIN)/python -m bench.keel
+	$(BIN)/python -m bench.everything
+
+reproduce: .venv/.bench
+	$(BIN)/python -m bench.reproduce --out "$(OUT)/reproduce" $(WITH_DATA) $(if $(QUICK),--quick)
 
 # Installs $(1) in the target's folder. The target is a stamp, so a failed install is retried.
 define install
@@ -58,6 +69,9 @@ endef
 
 .venv/.bench: .venv/.dev
 	$(call install,".[bench]")
+
+.venv/.docker: pyproject.toml
+	$(call install,".[docker-check]")
 
 .venv-demo/.cuda$(CUDA): pyproject.toml
 	$(call install,".$(if $(CUDA),[cuda$(CUDA)])")

@@ -80,7 +80,8 @@ def timed_rows(options, folder, results):
             continue
         X, y = case.load()
         for name in options.samplers:
-            if len(X) > MOST_ROWS[name]:
+            takes_estimator = name in ("SVMSMOTE", "KMeansSMOTE")  # which a command cannot pass
+            if len(X) > MOST_ROWS[name] or (takes_estimator and case.interface == "command line"):
                 continue
             if (times := measure(name, case, X, y, folder, options.repeats)) is None:
                 continue

@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from bench.checks import require
+
 BATCH_ROWS = 4096
 PARTITIONS = 4
 
@@ -84,8 +86,9 @@ def _command_line(method, X, y, folder):
 
     def ours():
         arguments = ["resample", source, target, "--target", "y", "--force", *method.arguments]
-        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-            cli.main(list(map(str, arguments)))
+        with contextlib.redirect_stderr(io.StringIO()) as said:
+            status = cli.main([*map(str, arguments), "--quiet"])
+        require(status == 0, "the command", said.getvalue())
         return _rows_in(target)
 
     def peer():
@@ -106,6 +109,7 @@ def _rows_in(path):
 def _dask(method, X, y, folder):
     import dask
     import dask.array as da
+
     from gpusmote.dask import fit_resample
 
     rows = -(-len(X) // PARTITIONS)

@@ -7,13 +7,10 @@ from imblearn import over_sampling
 from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
 
 import gpusmote
-from gpusmote.base import BaseSampler
+from gpusmote.cli.methods import METHODS
 
-NAMES = [
-    name
-    for name in gpusmote.__all__
-    if isinstance(kind := getattr(gpusmote, name), type) and issubclass(kind, BaseSampler)
-]
+SHORT_NAMES = {kind.__name__: short for short, kind in METHODS.items()}
+NAMES = sorted(SHORT_NAMES)
 LINEAR = ("FastSMOTE", "NDO", "RandomOverSampler")
 LEVELS = 6
 CLUSTERS = 8
@@ -64,7 +61,8 @@ PARAMETERS = {
 def method(name):
     parameters = {"random_state": 0, **PARAMETERS.get(name, {})}
     stand_in = over_sampling.RandomOverSampler if name in LINEAR else over_sampling.SMOTE
-    arguments = ["--method", name, *["--categorical", "x0", "x1"] * (name == "SMOTENC")]
+    arguments = ["--method", SHORT_NAMES[name], "--device", "cpu", "--seed", 0]
+    arguments += ["--categorical", "x0", "x1"] * (name == "SMOTENC")
     return Method(
         getattr(gpusmote, name)(device="cpu", **parameters),
         getattr(over_sampling, name, stand_in)(**parameters),
