@@ -14,7 +14,7 @@ OURS, PEER = "LeafSMOTE", "imblearn SMOTE"
 LEAST_LEAD = 0.007
 MOST_LOSS_ON_A_LARGE_SET = 0.005
 MISLABELLED_SHARE = 0.05
-OUTLIERS, OUTLIER_DEVIATIONS = 3, (10, 20)
+OUTLIERS, OUTLIER_DEVIATIONS = 3, 10
 
 
 def contenders():
@@ -31,11 +31,13 @@ def mislabelled(X, y, rng):
     return X, y
 
 
-def with_outliers(deviations):
+def with_outliers(spread, n_columns=None):
     def spoil(X, y, rng):
-        """A few more minority rows, far out in every column."""
+        """A few more minority rows, far out in some columns or in all."""
         rows = X[rng.choice(np.flatnonzero(y == 1), OUTLIERS)]
-        rows = rows + deviations * X.std(axis=0) * rng.choice([-1, 1], rows.shape)
+        for row in rows:
+            at = rng.permutation(len(row))[:n_columns]
+            row[at] += OUTLIER_DEVIATIONS * spread(X, y)[at] * rng.choice([-1, 1], len(at))
         return np.vstack([X, rows]), np.append(y, [1] * OUTLIERS)
 
     return spoil
@@ -43,7 +45,9 @@ def with_outliers(deviations):
 
 NOISES = {
     "5% of the minority mislabelled": mislabelled,
-    **{f"{OUTLIERS} outliers at {d} deviations": with_outliers(d) for d in OUTLIER_DEVIATIONS},
+    "outliers, by the table's deviations": with_outliers(lambda X, y: X.std(axis=0)),
+    "outliers, by the class's deviations": with_outliers(lambda X, y: X[y == 1].std(axis=0)),
+    "outliers in one cell each": with_outliers(lambda X, y: X.std(axis=0), n_columns=1),
 }
 
 

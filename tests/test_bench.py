@@ -5,18 +5,19 @@ import os
 import re
 import subprocess
 import sys
+from importlib import import_module
 
 import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score
 
-from bench import datasets, fast_smote, gpu_check, keel, keel_sets, memory, report
+from bench import datasets, fast_smote, gpu_check, keel, keel_sets, leaf_quality, memory, report
 from bench.checks import WrongResultError, check_balanced
 from bench.gpu import crossover, plain_cupy
 from bench.steps import REPOSITORY, Step
 from bench.timing import best_times
 from gpusmote import FastSMOTE
-from tests.catalogue import SAMPLERS
+from tests.catalogue import SAMPLERS, imbalanced
 
 SMALL = datasets.Shape(400, 5, 0.1)
 
@@ -68,6 +69,28 @@ def test_cpu_benchmark_runs_on_generated_and_real_data(tmp_path, capsys):
     fast_smote.main(["--small", "--smote", "--repeats", "1", "--data", str(tmp_path)])
     rows = re.findall(r"^\| (.+?) \|(?: [\d.,]+ ms \|){5}", capsys.readouterr().out, re.MULTILINE)
     assert rows == [*(str(shape.small()) for shape in datasets.SHAPES), *datasets.REAL_FILES]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "last_row"),
+    [
+        ("neighbors", [], "SMOTE, geometric mean"),
+        ("leaf_speed", [], "Cost of ten times the rows"),
+        ("everything.__main__", ["--repeats", "0"], "Import"),
+    ],
+)
+def test_a_trial_run_checks_its_results_and_ends(name, options, last_row, capsys):
+    pytest.importorskip("imblearn")
+    import_module(f"bench.{name}").main(["--small", *options])
+    assert capsys.readouterr().out.strip().splitlines()[-1].startswith(f"| {last_row}")
+
+
+def test_leaf_quality_pairs_the_samplers_under_each_noise():
+    pytest.importorskip("imblearn")
+    sets = [imbalanced((90, 30), seed=seed) for seed in range(2)]
+    figures = list(leaf_quality.small_set_targets(sets, seeds=[0], n_jobs=1))
+    assert len(figures) == 1 + len(keel.CLASSIFIERS) + len(leaf_quality.NOISES)
+    assert all(abs(lead) < 0.3 for _, lead, _ in figures)
 
 
 def test_memory_benchmark_sees_the_output_and_little_more():
