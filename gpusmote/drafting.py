@@ -38,9 +38,10 @@ def draft(
     """``rows`` lists the requested classes' rows, class by class."""
     table, home, backend = problem.table, problem.table.home, problem.backend
     parts, votes, first = [], [], 0
+    problem.n_growing_classes = len(requests)
     with home.activate(), room_to_plan(backend):
         with stage("gather rows"):
-            rows = home.asarray(rows)
+            rows = problem.growing_rows = home.asarray(rows)
             raws = table.read(rows)
         for label, place, size, n_new in requests:
             span = slice(first, first + size)

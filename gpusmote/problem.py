@@ -35,6 +35,8 @@ class Problem:
     key: int
     n_new: int  # over all classes
     excerpt: Excerpt | None = None
+    n_growing_classes: int = 1
+    growing_rows: Array = None  # of all the resampled classes, where the table lies
     attributes: dict[str, Any] = field(default_factory=dict)  # fitted attributes to publish
     _shared: dict[str, Any] = field(default_factory=dict)
 

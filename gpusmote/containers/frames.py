@@ -191,4 +191,4 @@ def _columns_with_gaps(home: Backend, raw: Raw) -> HostArray:
 
 def _parallel_cells(n_rows: int, n_columns: int) -> int:
     """Work on short columns is mostly Python, which threads do not speed up."""
-    return n_rows * n_columns if n_rows > 2**14 else 0
+    return n_rows * n_columns if n_rows > 2**16 else 0

@@ -1,9 +1,11 @@
 """SMOTE inside the k-means clusters that the class dominates."""
 
 import math
+import operator
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import clone
 
 from gpusmote import outside
@@ -22,7 +24,7 @@ from gpusmote.plans import Plan
 from gpusmote.samplers.neighborhood import Neighborhood, Neighbors, NeighborSampler, count_of
 from gpusmote.samplers.space import distances
 
-PAIRS = 2**16  # a mean distance is exact up to this many pairs
+PAIRS = 2**15  # a mean distance is exact up to this many pairs
 PARTNERS_PER_ROW = 16
 
 
@@ -107,16 +109,20 @@ class KMeansSMOTE(NeighborSampler):
 def _mean_distance(backend: Backend, points: Array) -> float:
     """Over all pairs of rows, or in a large cluster over the same number of partners for each."""
     xp, n_rows = backend.xp, points.shape[0]
+    # Each row meets the one that is a shift further on. Shifts to half way round give every pair.
     n_shifts = max(PAIRS // n_rows, PARTNERS_PER_ROW)
-    shifts = backend.asarray(1 + np.random.default_rng(0).permutation(n_rows - 1)[:n_shifts])
-    blocks = spans(n_rows, max(1, 2**18 // (len(shifts) * max(1, points.size // n_rows))))
-    totals = xp.zeros(len(blocks))
+    shifts = 1 + np.random.default_rng(0).permutation(n_rows // 2)[:n_shifts]
+    weights = np.where(2 * shifts == n_rows, 0.5, 1)  # that shift meets each of its pairs twice
+    blocks = spans(n_rows, max(1, 2**16 // (len(shifts) * max(1, points.size // n_rows))))
+    totals, offsets = xp.zeros((len(blocks), len(shifts))), backend.asarray(shifts)
+    gather = operator.getitem if issparse(points) else backend.gather
 
     def add(index: int) -> None:
         rows = xp.arange(blocks[index].start, blocks[index].stop)[:, None]
-        partners = (rows + shifts) % n_rows
-        firsts = xp.broadcast_to(rows, partners.shape)
-        totals[index] = distances(points[firsts.ravel()], points[partners.ravel()]).sum()
+        partners = (rows + offsets) % n_rows
+        ends = xp.broadcast_to(rows, partners.shape).ravel(), partners.ravel()
+        found = distances(*(gather(points, end) for end in ends))
+        totals[index] = found.reshape(partners.shape).sum(axis=0)
 
     backend.run(add, range(len(blocks)), points.size * len(shifts))
-    return float(totals.sum()) / int(n_rows * len(shifts))
+    return float(np.average(to_host(totals.sum(axis=0)), weights=weights)) / int(n_rows)

@@ -26,6 +26,7 @@ Neighbors: TypeAlias = Any
 EUCLIDEAN = Metric()
 # Pairs times columns. A CPU takes seconds over this many, which covers starting CUDA.
 GPU_WORK = 2 * 10**11
+FEW_CLASSES = 4
 
 
 def count_of(neighbors: Neighbors) -> int:
@@ -87,8 +88,11 @@ class Neighborhood:
         def build() -> Space:
             return space_of(self.backend, data.table_points(), data.schema.time_slots)
 
-        has_own_encoding = data.codec.large or data.codec.scales is not None
-        return build() if has_own_encoding else data.problem.once("space", build)
+        return data.problem.once("space", build) if self._shares_space else build()
+
+    @property
+    def _shares_space(self) -> bool:
+        return not self.data.codec.large and self.data.codec.scales is None
 
     @cached_property
     def is_member(self) -> Array:
@@ -114,8 +118,30 @@ class Neighborhood:
 
     def in_table(self, rows: Array | None, neighbors: Neighbors) -> Array:
         """Neighbours among all rows, as rows of the table."""
-        queries = self.data.rows if rows is None else self.data.rows[rows]
+        return self.of_table_rows(
+            self.data.rows if rows is None else self.data.rows[rows], neighbors
+        )
+
+    def of_table_rows(self, queries: Array, neighbors: Neighbors) -> Array:
+        """As ``in_table``, for any rows of the table."""
+        problem = self.data.problem
+        # Preparing the table costs more than a small class's search, so many classes share one.
+        if self._shares_space and problem.n_growing_classes > FEW_CLASSES:
+            key = f"neighbours by {neighbors if isinstance(neighbors, int) else id(neighbors)}"
+            places, lists = problem.once(key, lambda: self._search_for_all(neighbors))
+            if (places[queries] >= 0).all():
+                return lists[places[queries]]
         return nearest_others(self.backend, self.table_space.points, queries, neighbors)
+
+    def _search_for_all(self, neighbors: Neighbors) -> tuple[Array, Array]:
+        """Each table row's place among the lists, or -1; and lists for every resampled class."""
+        xp, points = self.xp, self.table_space.points
+        n_rows, rows = points.shape[0], self.backend.asarray(self.data.problem.growing_rows)
+        if 2 * len(rows) > n_rows:  # a search of all rows can use each distance twice
+            return xp.arange(n_rows), nearest_others(self.backend, points, None, neighbors)
+        places = xp.full(n_rows, -1, np.int64)
+        places[rows] = xp.arange(len(rows))
+        return places, nearest_others(self.backend, points, rows, neighbors)
 
     def outsiders(self, rows: Array | None, neighbors: Neighbors) -> tuple[Array, int]:
         """How many of each row's neighbours are of other classes, and of how many."""

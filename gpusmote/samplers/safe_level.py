@@ -8,7 +8,7 @@ from typing import Any
 from gpusmote.backends import Array
 from gpusmote.parameters import estimator, integer, parameter
 from gpusmote.plans import Plan
-from gpusmote.samplers.neighborhood import Neighborhood, NeighborSampler, nearest_others, without
+from gpusmote.samplers.neighborhood import Neighborhood, NeighborSampler, without
 
 
 @estimator
@@ -62,7 +62,7 @@ class LNSMOTE(NeighborSampler):
         # An outsider's level is counted without the seed, whose place the next neighbour takes.
         partner_levels, is_outside = levels[partners], ~is_member[partners]
         outsiders, places = xp.unique(partners[is_outside], return_inverse=True)
-        lists = nearest_others(around.backend, around.table_space.points, outsiders, k + 1)
+        lists = around.of_table_rows(outsiders, k + 1)
         asking = xp.broadcast_to(seed_rows[:, None], partners.shape)[is_outside]
         partner_levels[is_outside] = is_member[without(xp, lists[places], asking)].sum(axis=1)
 

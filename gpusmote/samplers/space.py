@@ -60,7 +60,7 @@ def typical(spreads: HostArray) -> float:
 def distances(first: Array, second: Array) -> Array:
     """Between corresponding rows."""
     steps = first.astype(np.float64) - second
-    return (steps * steps).sum(axis=1) ** 0.5
+    return (steps**2).sum(axis=1) ** 0.5
 
 
 def deviations(backend: Backend, points: Array) -> HostArray:

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 import gpusmote
 from gpusmote.backends.cpu import CpuBackend
-from gpusmote.samplers import neighborhood
-from gpusmote.samplers.neighborhood import NeighborSampler
+from gpusmote.samplers import kmeans, neighborhood
+from gpusmote.samplers.neighborhood import Neighborhood, NeighborSampler
 from tests.catalogue import imbalanced, same_bits, samplers
 from tests.samplers.reference import (
     edges_of,
@@ -217,3 +217,25 @@ def test_asuwo_skips_noise_and_never_bridges_the_other_class(place):
 def test_asuwo_refuses_a_large_class():
     with pytest.raises(ValueError, match="up to 10,000 rows, but class 1 has 10,001"):
         gpusmote.ASUWO().fit(*imbalanced((20_000, 10_001)))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("largest", [30, 150])
+@pytest.mark.parametrize("kind", [gpusmote.ADASYN, gpusmote.BorderlineSMOTE, gpusmote.LNSMOTE])
+def test_many_classes_share_a_search_and_get_the_same_rows(place, kind, largest, monkeypatch):
+    X, y = imbalanced((largest, *range(12, 18)))
+    searches, search = [], Neighborhood._search_for_all
+    monkeypatch.setattr(
+        Neighborhood, "_search_for_all", lambda *given: searches.append(1) or search(*given)
+    )
+    shared = place.resample(kind(random_state=0), X, y)[0]
+    monkeypatch.setattr(neighborhood, "FEW_CLASSES", 10)
+    assert same_bits(shared, place.resample(kind(random_state=0), X, y)[0])
+    assert len(searches) == 1 + (kind is gpusmote.LNSMOTE)
+
+
+@pytest.mark.parametrize(("n_rows", "error"), [(2, 1e-12), (7, 1e-12), (256, 1e-12), (900, 0.01)])
+def test_a_cluster_s_mean_distance(place, n_rows, error):
+    points = np.random.default_rng(0).normal(size=(n_rows, 3))
+    found = kmeans._mean_distance(place.backend, place.put(points))
+    assert found == pytest.approx(pdist(points).mean(), rel=error)

@@ -25,6 +25,7 @@ from gpusmote.streams import Stream
 BLOCK_CELLS = 3 * 2**16
 COPY_BYTES = 2**22
 CELLS_PER_THREAD = 2**16  # with less to do, a thread costs more than it saves
+CELLS_PER_ITEM = 2**10  # smaller items are mostly Python, which threads only slow
 SCRATCH_PER_CELL = 32  # the most that a fill's own temporaries take
 
 
@@ -57,7 +58,9 @@ class CpuBackend(Backend):
         return max(1, min(BLOCK_CELLS // max(1, width), fitting))
 
     def run(self, task: Callable[[Item], object], items: Sequence[Item], cells: int) -> None:
-        n_threads = max(1, min(thread_count(self.n_jobs), cells // CELLS_PER_THREAD))
+        n_threads = 1
+        if cells >= max(2 * CELLS_PER_THREAD, len(items) * CELLS_PER_ITEM):
+            n_threads = min(thread_count(self.n_jobs), cells // CELLS_PER_THREAD)
         run_on_threads(task, far_apart(items, n_threads), n_threads)
 
     @contextmanager

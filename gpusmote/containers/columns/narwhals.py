@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import narwhals as nw
 import numpy as np
@@ -22,6 +22,12 @@ _NUMBERS = {
 } | {"Boolean": np.dtype(bool)}
 
 
+class Kind(NamedTuple):
+    name: str
+    dtype: Any
+    library: Any
+
+
 class NarwhalsColumn(Column):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.native,)  # without the wrapper, which may hold a module
@@ -31,8 +37,13 @@ class NarwhalsColumn(Column):
         series: nw.Series[Any] = nw.from_native(self.native, series_only=True)
         return series
 
+    @cached_property
+    def kind(self) -> Kind:
+        """Handed on to rows taken from this column, since wrapping costs more than a short take."""
+        return Kind(self.series.name, self.series.dtype, self.series.implementation)
+
     def storage(self) -> Storage | None:
-        dtype = self.series.dtype
+        dtype = self.kind.dtype
         if isinstance(dtype, nw.Datetime | nw.Duration):
             return time_storage(dtype.time_unit, zoned=bool(getattr(dtype, "time_zone", None)))
         if dtype == nw.Date:
@@ -41,21 +52,23 @@ class NarwhalsColumn(Column):
         return None if plain is None else Storage(plain)
 
     def read(self) -> Raw:
+        if self.kind.dtype.is_float():
+            return Raw(self.native.to_numpy())  # a null reads as NaN
         series = self.series
         if series.dtype == nw.Date:
             series = series.cast(nw.Int32).cast(nw.Int64)
         elif series.dtype.is_temporal():
             series = series.cast(nw.Int64)
-        if series.dtype.is_float() or not series.null_count():
-            return Raw(series.to_numpy())  # a null float reads as NaN
+        if not series.null_count():
+            return Raw(series.to_numpy())
         # Filled first, since integers with nulls would pass through float64.
         filled = series.fill_null(False if series.dtype == nw.Boolean else 0)
         return masked(np, filled.to_numpy(), series.is_null().to_numpy())
 
     def build(self, values: HostArray) -> Column:
-        like = self.series
+        like = self.kind
         values = values.astype(np.int32) if like.dtype == nw.Date else values
-        built = nw.new_series(like.name, values, backend=like.implementation)
+        built = nw.new_series(like.name, values, backend=like.library)
         return NarwhalsColumn(
             (built if built.dtype == like.dtype else built.cast(like.dtype)).to_native()
         )
@@ -66,9 +79,10 @@ class NarwhalsColumn(Column):
         )
 
     def take(self, rows: HostArray) -> Column:
-        if is_polars_series(self.native):
-            return NarwhalsColumn(self.native.gather(rows))
-        return NarwhalsColumn(self.native.take(rows))
+        native = self.native
+        taken = NarwhalsColumn(native[rows] if is_polars_series(native) else native.take(rows))
+        taken.kind = self.kind
+        return taken
 
     def append(self, other: Self) -> Column:
         """Both libraries' columns are immutable, so the result shares this one's memory."""
@@ -76,7 +90,7 @@ class NarwhalsColumn(Column):
             return NarwhalsColumn(self.native.clone().append(other.native))
         chunks = [*self.native.chunks, *other.native.chunks]
         return NarwhalsColumn(
-            nw.get_native_namespace(self.series).chunked_array(chunks, self.native.type)
+            self.kind.library.to_native_namespace().chunked_array(chunks, self.native.type)
         )
 
     def factorize(self) -> tuple[HostArray, Sequence[Any]]:
