@@ -25,6 +25,11 @@ OURS = (
     "GeometricSMOTE",
 )
 PEER = "imbalanced-learn's SMOTE"
+CROWDED = {  # where these labels go, if not above their points
+    "SMOTE": ((-6, -3), "right"),
+    "BorderlineSMOTE": ((-14, -8), "right"),
+    "GeometricSMOTE": ((0, -14), "center"),
+}
 
 
 def draw(seconds, quality, unsampled):
@@ -32,12 +37,13 @@ def draw(seconds, quality, unsampled):
     ax = figure.subplots()
     for name, time in seconds.items():
         ax.scatter(time, quality[name], color="tab:gray" if name == PEER else "tab:blue")
-        ax.annotate(name, (time, quality[name]), (0, 6), textcoords="offset points", ha="center")
+        offset, side = CROWDED.get(name, ((0, 6), "center"))
+        ax.annotate(name, (time, quality[name]), offset, textcoords="offset points", ha=side)
     ax.axhline(unsampled, color="tab:gray", linestyle=":", label="No resampling")
     ax.set(xscale="log", xlabel=f"Seconds on {SHAPE}, on the CPU")
     ax.set(ylabel="Balanced accuracy on 66 KEEL sets")
-    ax.margins(x=0.17, y=0.1)
-    ax.legend(loc="lower right")
+    ax.margins(x=0.2, y=0.1)
+    ax.legend(loc="upper left")
     return figure
 
 

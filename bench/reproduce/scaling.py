@@ -68,5 +68,6 @@ def _draw(series, times):
         ax.set(title=f"Figure {4 + axis}: {fixed}", xlabel=varied, ylabel="seconds")
         ax.set(xlim=0, ylim=0)
         ax.xaxis.set_major_formatter("{x:,.0f}")
+        ax.locator_params(axis="x", nbins=3)
         ax.legend()
     return figure

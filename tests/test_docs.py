@@ -1,0 +1,59 @@
+"""The manual's examples run, its links lead somewhere, and its reference matches the code."""
+
+import dataclasses
+import re
+import sys
+import types
+from pathlib import Path
+
+import pytest
+
+import gpusmote
+from gpusmote.base import BaseSampler
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def examples(page):
+    blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    return [block for block in blocks if not block.startswith("# needs a GPU")]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_examples_run_in_order(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "Agg")
+    module = types.ModuleType("example")
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    for block in examples(page):
+        exec(compile(block, page.name, "exec"), vars(module))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@every_page
+def test_links(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
+
+
+def test_the_reference_gives_every_sampler_with_its_defaults():
+    shared = {field.name for field in dataclasses.fields(BaseSampler)}
+    rows = re.findall(r"^\| `(\w+)\((.*?)\)` \|", (REPOSITORY / "docs/api.md").read_text(), re.M)
+    documented = {name: eval(f"dict({arguments})") for name, arguments in rows}
+    for name in set(gpusmote.__all__) - {"fast_smote", "ResampledClassifier"}:
+        defaults = getattr(gpusmote, name)().get_params()
+        assert documented[name].items() <= defaults.items()
+        assert defaults.keys() - shared <= documented[name].keys()
