@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from gpusmote.backends import cpu
 from gpusmote.backends.cpu import CpuBackend
 from gpusmote.backends.cuda import CudaBackend
 from gpusmote.backends.protocol import is_device_array
@@ -42,3 +43,18 @@ class Place:
 def entered(name):
     with emulated_cupy() if name == "emulated" else nullcontext():
         yield Place(name)
+
+
+def force_threads(monkeypatch, block_cells):
+    """Share even tiny blocks among CPU threads. The list gets the threads that each job uses."""
+    used, run = [], cpu.run_on_threads
+
+    def counted(task, items, n_threads):
+        used.append(min(n_threads, len(items)))
+        run(task, items, n_threads)
+
+    monkeypatch.setattr(cpu, "run_on_threads", counted)
+    monkeypatch.setattr(cpu, "BLOCK_CELLS", block_cells)
+    monkeypatch.setattr(cpu, "CELLS_PER_THREAD", 1)
+    monkeypatch.setattr(cpu, "CELLS_PER_ITEM", 0)
+    return used

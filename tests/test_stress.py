@@ -14,10 +14,10 @@ from joblib import Parallel, delayed
 from threadpoolctl import threadpool_info
 
 from gpusmote import SMOTE, FastSMOTE, LeafSMOTE
-from gpusmote.backends import cpu
 from gpusmote.backends.cpu import threads
 from gpusmote.backends.cpu.neighbors import scan
 from tests.catalogue import SAMPLERS, imbalanced, same_bits, samplers
+from tests.places import force_threads
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and RLIMIT_AS")
@@ -32,13 +32,13 @@ def threaded_rows(kind):
 
 
 def test_every_sampler_from_many_threads_at_once(monkeypatch):
-    monkeypatch.setattr(cpu, "BLOCK_CELLS", 500)
-    monkeypatch.setattr(cpu, "CELLS_PER_THREAD", 1)
+    threads_used = force_threads(monkeypatch, block_cells=500)
     X, y = imbalanced((500, 120, 60), width=6)
     expected = [entry.make(n_jobs=1).fit_resample(X, y)[0] for entry in SAMPLERS]
     with ThreadPoolExecutor(8) as pool:
         found = pool.map(lambda entry: entry.make(n_jobs=3).fit_resample(X, y)[0], SAMPLERS * 2)
         assert all(map(same_bits, found, expected * 2))
+    assert max(threads_used) == 3
 
 
 def test_searches_on_many_threads_leave_blas_as_it_was():

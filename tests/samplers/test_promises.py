@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gpusmote.backends import cpu
 from tests.catalogue import SAMPLERS, imbalanced, same_bits, samplers
+from tests.places import force_threads
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -65,9 +65,9 @@ def test_memory_order_does_not_change_the_rows(place, entry):
 def test_threads_and_block_size_do_not_change_the_rows(entry, monkeypatch):
     X, y = imbalanced((700, 150, 90), width=7, dtype=np.float32)
     expected, _ = entry.make(n_jobs=1).fit_resample(X, y)
-    monkeypatch.setattr(cpu, "BLOCK_CELLS", 200)
-    monkeypatch.setattr(cpu, "CELLS_PER_THREAD", 1)
+    threads_used = force_threads(monkeypatch, block_cells=200)
     assert same_bits(entry.make(n_jobs=3).fit_resample(X, y)[0], expected)
+    assert max(threads_used) == 3
 
 
 @samplers()
