@@ -35,9 +35,10 @@ def with_outliers(spread, n_columns=None):
     def spoil(X, y, rng):
         """A few more minority rows, far out in some columns or in all."""
         rows = X[rng.choice(np.flatnonzero(y == 1), OUTLIERS)]
+        steps = OUTLIER_DEVIATIONS * spread(X, y)
         for row in rows:
             at = rng.permutation(len(row))[:n_columns]
-            row[at] += OUTLIER_DEVIATIONS * spread(X, y)[at] * rng.choice([-1, 1], len(at))
+            row[at] += steps[at] * rng.choice([-1, 1], len(at))
         return np.vstack([X, rows]), np.append(y, [1] * OUTLIERS)
 
     return spoil

@@ -129,8 +129,8 @@ class Neighborhood:
         if self._shares_space and problem.n_growing_classes > FEW_CLASSES:
             key = f"neighbours by {neighbors if isinstance(neighbors, int) else id(neighbors)}"
             places, lists = problem.once(key, lambda: self._search_for_all(neighbors))
-            if (places[queries] >= 0).all():
-                return lists[places[queries]]
+            if ((at := places[queries]) >= 0).all():
+                return lists[at]
         return nearest_others(self.backend, self.table_space.points, queries, neighbors)
 
     def _search_for_all(self, neighbors: Neighbors) -> tuple[Array, Array]:

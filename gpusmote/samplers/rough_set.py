@@ -35,7 +35,8 @@ class SMOTERSB(NeighborSampler):
 
     def _choose(self, around: Neighborhood) -> Plan:
         data, xp, n_new = around.data, around.xp, around.data.n_new
-        n_bytes = MOST_CANDIDATES_PER_ROW * BYTES_PER_CANDIDATE * n_new
+        most = MOST_CANDIDATES_PER_ROW * n_new
+        n_bytes = most * BYTES_PER_CANDIDATE
         if not around.backend.has_room(n_bytes):
             raise ValueError(
                 f"SMOTERSB ranks all its candidates at once. For {n_new:,} new rows that takes "
@@ -44,8 +45,8 @@ class SMOTERSB(NeighborSampler):
             )
         seeds = data.seeds(n_choices=around.usable(self.k_neighbors))
         plan = around.edges(seeds, around.in_class(None, self.k_neighbors))
-        candidates, n_kept = _Candidates(around, plan, MOST_CANDIDATES_PER_ROW * n_new), 0
-        while n_kept < n_new and len(candidates.similarity) < MOST_CANDIDATES_PER_ROW * n_new:
+        candidates, n_kept = _Candidates(around, plan, most), 0
+        while n_kept < n_new and len(candidates.similarity) < most:
             candidates.add(n_new)
             candidates.settle(xp.flatnonzero(candidates.similarity <= THRESHOLDS[-1]))
             n_kept = int((candidates.similarity <= THRESHOLDS[-1]).sum())
