@@ -46,12 +46,12 @@ docker-check: .venv/.docker
 	$(BIN)/python docker/check.py
 
 bench: .venv/.bench
-	$(BIN)/python -m bench.fast_smote $(WITH_DATA)
-	$(BIN)/python -m bench.neighbors $(WITH_DATA)
-	$(BIN)/python -m bench.leaf_speed
-	$(BIN)/python -m bench.tables
-	$(BIN)/python -m bench.memory
-	$(BIN)/python -m bench.everything
+	$(BIN)/python -m bench.speed.fast_smote $(WITH_DATA)
+	$(BIN)/python -m bench.speed.neighbors $(WITH_DATA)
+	$(BIN)/python -m bench.speed.leaf_speed
+	$(BIN)/python -m bench.speed.tables
+	$(BIN)/python -m bench.scale.memory
+	$(BIN)/python -m bench.speed.everything
 
 reproduce: .venv/.bench
 	$(BIN)/python -m bench.reproduce --out "$(OUT)/reproduce" $(WITH_DATA) $(if $(QUICK),--quick)

@@ -11,7 +11,7 @@ from pathlib import Path
 from time import monotonic
 
 from bench.gpu import BENCHMARKS
-from bench.steps import PASSED, Step, run_together
+from bench.gpu.steps import PASSED, Step, run_together
 
 RESULTS_FILE = "gpu-check.md"
 TOTAL_SECONDS = 470

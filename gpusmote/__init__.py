@@ -1,17 +1,17 @@
 """Oversampling of imbalanced data, on the GPU or the CPU."""
 
 from gpusmote.classifier import ResampledClassifier
-from gpusmote.samplers.asuwo import ASUWO
-from gpusmote.samplers.borderline import ADASYN, SVMSMOTE, BorderlineSMOTE
-from gpusmote.samplers.fast_smote import FastSMOTE, fast_smote
-from gpusmote.samplers.geometric import GeometricSMOTE
-from gpusmote.samplers.jitter import NDO, RandomOverSampler
-from gpusmote.samplers.kmeans import KMeansSMOTE
-from gpusmote.samplers.leaf import LeafSMOTE
-from gpusmote.samplers.nominal import SMOTEN, SMOTENC
-from gpusmote.samplers.rough_set import SMOTERSB
-from gpusmote.samplers.safe_level import LNSMOTE, SafeLevelSMOTE
-from gpusmote.samplers.smote import SMOTE, SMOTESF, FarthestSMOTE
+from gpusmote.samplers.over.asuwo import ASUWO
+from gpusmote.samplers.over.borderline import ADASYN, SVMSMOTE, BorderlineSMOTE
+from gpusmote.samplers.over.fast_smote import FastSMOTE, fast_smote
+from gpusmote.samplers.over.geometric import GeometricSMOTE
+from gpusmote.samplers.over.jitter import NDO, RandomOverSampler
+from gpusmote.samplers.over.kmeans import KMeansSMOTE
+from gpusmote.samplers.over.leaf import LeafSMOTE
+from gpusmote.samplers.over.nominal import SMOTEN, SMOTENC
+from gpusmote.samplers.over.rough_set import SMOTERSB
+from gpusmote.samplers.over.safe_level import LNSMOTE, SafeLevelSMOTE
+from gpusmote.samplers.over.smote import SMOTE, SMOTESF, FarthestSMOTE
 
 __version__ = "0.1.0"
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from gpusmote.backends import Array, Backend, spans
-from gpusmote.backends.protocol import even_spans
+from gpusmote._utils.blocks import even_spans, spans
+from gpusmote._utils.tracing import stage
+from gpusmote.backends import Array, Backend
 from gpusmote.containers.table import Layout, Part, Table
 from gpusmote.containers.wrappers import Wrapper
-from gpusmote.tracing import stage
 
 
 @dataclass(frozen=True)

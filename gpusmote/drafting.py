@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
+from gpusmote._utils.tracing import stage
 from gpusmote.backends import Array
 from gpusmote.blueprint import Blueprint, room_to_plan
 from gpusmote.containers.wrappers import Wrapper
-from gpusmote.plans import Plan
+from gpusmote.core.plans import Plan
 from gpusmote.problem import ClassData, Problem
-from gpusmote.tracing import stage
 
 _held_warnings: ContextVar[list[str] | None] = ContextVar("held_warnings", default=None)
 

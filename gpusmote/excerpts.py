@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from gpusmote.backends import HostArray, to_host
-from gpusmote.base import BaseSampler
 from gpusmote.containers import open_labels
 from gpusmote.containers.witnesses import witnesses
+from gpusmote.core.sampler import BaseSampler
 from gpusmote.problem import Excerpt
 
 

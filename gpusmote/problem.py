@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from gpusmote.backends import Array, Backend, HostArray
-from gpusmote.backends.protocol import Extremes
+from gpusmote.backends.records import Extremes
 from gpusmote.containers.encoding import Codec
 from gpusmote.containers.labels import Labels
 from gpusmote.containers.schema import Schema
 from gpusmote.containers.table import Table
-from gpusmote.plans import Seeds
-from gpusmote.streams import Stream
+from gpusmote.core.plans import Seeds
+from gpusmote.core.random import Stream
 
 Result = TypeVar("Result")
 

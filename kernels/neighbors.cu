@@ -22,7 +22,7 @@ __device__ __forceinline__ void insert(T* scores, i64* indices, int k, T score, 
 
 // The points are cut into `splits` shares, so that few queries still fill the GPU. Row
 // query * splits + split of `scores` (all infinity at first) and `indices` is that share's list.
-// A score is the squared distance (see Metric in backends/protocol.py) times `sign`.
+// A score is the squared distance (see Metric in backends/records.py) times `sign`.
 template <class T, bool EUCLIDEAN>
 __global__ void __launch_bounds__(THREADS, EUCLIDEAN || sizeof(T) == 4 ? 2 : 1)
 nearest(Matrix<const T> queries, Matrix<const T> points, int splits, i64 split_points, int group,

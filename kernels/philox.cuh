@@ -1,5 +1,5 @@
 // Philox4x64-10, bit-equal to numpy.random.Philox, and the steps from its bits to numbers.
-// gpusmote/streams.py defines which word belongs to which cell.
+// gpusmote/core/random.py defines which word belongs to which cell.
 #include "matrix.cuh"
 
 constexpr int WORDS = 8;  // 32-bit words per Philox block

@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 
 from gpusmote.backends import cpu
+from gpusmote.backends.arrays import is_device_array
 from gpusmote.backends.cpu import CpuBackend
 from gpusmote.backends.cuda import CudaBackend
-from gpusmote.backends.protocol import is_device_array
 from tests.emulator import emulated_cupy
 
 

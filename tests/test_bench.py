@@ -11,11 +11,15 @@ import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score
 
-from bench import datasets, fast_smote, gpu_check, keel, keel_sets, leaf_quality, memory, report
-from bench.checks import WrongResultError, check_balanced
+from bench import gpu_check
+from bench.common import datasets, report
+from bench.common.checks import WrongResultError, check_balanced
+from bench.common.timing import best_times
 from bench.gpu import crossover, plain_cupy
-from bench.steps import REPOSITORY, Step
-from bench.timing import best_times
+from bench.gpu.steps import REPOSITORY, Step
+from bench.quality import keel, keel_sets, leaf_quality
+from bench.scale import memory
+from bench.speed import fast_smote
 from gpusmote import FastSMOTE
 from tests.catalogue import SAMPLERS, imbalanced
 
@@ -81,7 +85,7 @@ def test_cpu_benchmark_runs_on_generated_and_real_data(tmp_path, capsys):
 )
 def test_a_trial_run_checks_its_results_and_ends(name, options, last_row, capsys):
     pytest.importorskip("imblearn")
-    import_module(f"bench.{name}").main(["--small", *options])
+    import_module(f"bench.speed.{name}").main(["--small", *options])
     assert capsys.readouterr().out.strip().splitlines()[-1].startswith(f"| {last_row}")
 
 

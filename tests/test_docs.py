@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import gpusmote
-from gpusmote.base import BaseSampler
+from gpusmote.core.sampler import BaseSampler
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from gpusmote import SMOTE, progress
+from gpusmote import SMOTE
+from gpusmote._utils import progress
 from gpusmote.backends.cpu.threads import run_on_threads
 from tests.catalogue import imbalanced
 

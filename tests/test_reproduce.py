@@ -6,9 +6,10 @@ from importlib.metadata import PackageNotFoundError
 import numpy as np
 import pytest
 
-from bench import keel_sets, peers
-from bench.checks import WrongResultError
-from bench.datasets import REAL_FILES, Shape
+from bench.common.checks import WrongResultError
+from bench.common.datasets import REAL_FILES, Shape
+from bench.quality import keel_sets
+from bench.speed import peers
 
 pytest.importorskip("matplotlib")
 

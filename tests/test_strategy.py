@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpusmote import FastSMOTE
-from gpusmote.strategy import NAMES
+from gpusmote.core.strategy import NAMES
 from tests.catalogue import imbalanced
 
 

@@ -4,7 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from gpusmote import FastSMOTE, tracing
+from gpusmote import FastSMOTE
+from gpusmote._utils import tracing
 from tests.catalogue import imbalanced
 
 

@@ -1,6 +1,6 @@
 """Names the card and the software."""
 
-from bench import report
+from bench.common import report
 
 
 def run(gpu):

@@ -6,12 +6,12 @@ from time import perf_counter
 
 import numpy as np
 
-from bench import report
-from bench.checks import check_balanced
-from bench.datasets import Shape
+from bench.common import report
+from bench.common.checks import check_balanced
+from bench.common.datasets import Shape
 from bench.gpu.device import in_a_new_process
 from gpusmote import SMOTE
-from gpusmote.samplers.neighborhood import GPU_WORK
+from gpusmote.samplers.over.neighborhood import GPU_WORK
 
 COLUMNS = [(8, np.float32), (78, np.float32), (78, np.float64)]
 MINORITY_ROWS = [1000 * 2**power for power in range(9)]

@@ -5,7 +5,7 @@ import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, nullcontext
 
-from bench.timing import best_times
+from bench.common.timing import best_times
 from gpusmote.backends.cuda import CudaBackend
 
 

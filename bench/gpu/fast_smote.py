@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench import report
-from bench.checks import check_balanced, require
-from bench.datasets import BUZZ, SHAPES, Shape
+from bench.common import report
+from bench.common.checks import check_balanced, require
+from bench.common.datasets import BUZZ, SHAPES, Shape
 from bench.gpu import plain_cupy
 from gpusmote import FastSMOTE
 

@@ -5,9 +5,9 @@ import os
 import tempfile
 from time import perf_counter
 
-from bench import report
-from bench.checks import check_balanced
-from bench.datasets import Shape
+from bench.common import report
+from bench.common.checks import check_balanced
+from bench.common.datasets import Shape
 from bench.gpu.device import in_a_new_process, opened
 from gpusmote import FastSMOTE
 

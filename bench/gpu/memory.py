@@ -4,10 +4,10 @@ import gc
 import math
 
 import gpusmote
-from bench import report
-from bench.checks import check_balanced
-from bench.datasets import SHAPES
-from bench.memory import HEADER, SAMPLERS, memory_row
+from bench.common import report
+from bench.common.checks import check_balanced
+from bench.common.datasets import SHAPES
+from bench.scale.memory import HEADER, SAMPLERS, memory_row
 
 
 def measure(gpu, shape, name, X, y):

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from scipy.spatial.distance import cdist
 
-from bench import report
-from bench.checks import require
+from bench.common import report
+from bench.common.checks import require
 from gpusmote.backends.cuda import CudaBackend
-from gpusmote.backends.protocol import Metric
+from gpusmote.backends.records import Metric
 
 K = 6  # SMOTE's five and the row itself
 # (queries, points, columns). The first is the minority of the paper's largest set.

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from bench import report
-from bench.checks import check_balanced, require
-from bench.datasets import BUZZ, Shape
+from bench.common import report
+from bench.common.checks import check_balanced, require
+from bench.common.datasets import BUZZ, Shape
 from gpusmote import SMOTE, LeafSMOTE
 from gpusmote.backends.cuda import CudaBackend
 

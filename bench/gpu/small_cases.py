@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bench.checks import require
+from bench.common.checks import require
 from tests.catalogue import SAMPLERS, imbalanced
 
 # (columns, dtype, memory order): narrow rows, and rows that span several tiles.

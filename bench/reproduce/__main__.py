@@ -8,7 +8,7 @@ from contextlib import redirect_stdout
 from importlib.metadata import PackageNotFoundError
 from pathlib import Path
 
-from bench.datasets import folder_of_real_files
+from bench.common.datasets import folder_of_real_files
 from bench.reproduce import pictures, quality, scaling, speed
 from bench.reproduce.run import Run
 

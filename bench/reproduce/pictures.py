@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from sklearn.base import clone
 from sklearn.model_selection import train_test_split
 
-from bench import report
+from bench.common import report
 from bench.reproduce.methods import TIMED
 from bench.reproduce.sets import NEEDS_DATA, keel_set, real_set
 from gpusmote import plot

@@ -7,7 +7,8 @@ from scipy.stats import wilcoxon
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
-from bench import keel, report
+from bench.common import report
+from bench.quality import keel
 from bench.reproduce.methods import IN_THE_PAPER, LINEAR, SCORED
 from bench.reproduce.sets import LARGE, NEEDS_DATA, keel_names, keel_set, real_set
 

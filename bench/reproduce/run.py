@@ -4,7 +4,7 @@ import json
 import sys
 from time import monotonic
 
-from bench import report
+from bench.common import report
 
 SECONDS_BETWEEN_LOG_LINES = 10
 

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from sklearn.base import clone
 
-from bench import report
-from bench.checks import require
+from bench.common import report
+from bench.common.checks import require
+from bench.common.timing import best_times
 from bench.reproduce.methods import LINEAR, TIMED
 from bench.reproduce.speed import repeats
-from bench.timing import best_times
 
 BY_ROWS = [(millions * 1_000_000, 10) for millions in (1, 2, 4, 6, 8, 10)]
 BY_COLUMNS = [(10_000, columns) for columns in range(1_000, 10_001, 1_000)]

@@ -3,8 +3,8 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from bench import keel_sets
-from bench.datasets import BUZZ, SKIN, Shape, load_real
+from bench.common.datasets import BUZZ, SKIN, Shape, load_real
+from bench.quality import keel_sets
 
 QUICK_KEEL = ("ecoli1", "glass6", "haberman")
 QUICK_ROWS = 2_000

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from bench import report
-from bench.checks import check_balanced, require
+from bench.common import report
+from bench.common.checks import check_balanced, require
+from bench.common.timing import best_times
 from bench.reproduce.methods import LINEAR, TIMED
 from bench.reproduce.sets import LARGE, keel_names, keel_set, real_set
-from bench.timing import best_times
 
 REPEATS = 3
 

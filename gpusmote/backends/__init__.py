@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from gpusmote.backends.arrays import Array, HostArray, is_device_array, to_host
 from gpusmote.backends.cpu import CpuBackend
 from gpusmote.backends.cuda import CudaBackend
-from gpusmote.backends.protocol import Array, Backend, HostArray, is_device_array, spans, to_host
+from gpusmote.backends.protocol import Backend
 
-__all__ = ["Array", "Backend", "HostArray", "backend_for", "home_of", "spans", "to_host"]
+__all__ = ["Array", "Backend", "HostArray", "backend_for", "home_of", "to_host"]
 
 
 def home_of(array: Array, n_jobs: int | None = None) -> Backend:

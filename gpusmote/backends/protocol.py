@@ -1,69 +1,23 @@
 """What a backend provides. The abstract methods are the only logic that exists twice."""
 
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
-from gpusmote.streams import Stream
+from gpusmote._utils.blocks import spans
+from gpusmote.backends.arrays import Array, HostArray
+from gpusmote.backends.records import Edges, Extremes, Metric
+from gpusmote.core.random import Stream
 
-Array: TypeAlias = Any  # a NumPy or a CuPy array
-HostArray: TypeAlias = NDArray[Any]
 Item = TypeVar("Item")
 
 SCRATCH_BYTES = 32 * 2**20  # for all blocks in flight together
 MOST_BINS = 4096
 LEAF_ROWS = 64
-
-
-class Extremes(NamedTuple):
-    """Per column, on the host. A column with no value has low = inf and high = -inf."""
-
-    low: HostArray
-    high: HostArray
-    has_missing: HostArray
-
-
-class Metric(NamedTuple):
-    """A squared distance: the sum, over groups of columns, of (the sum of |differences|) squared.
-
-    Groups of one column give the Euclidean distance, and a single group the Manhattan distance.
-    The last ``n_codes`` columns are category codes, and each that differs adds ``mismatch``.
-    """
-
-    group: int = 1
-    n_codes: int = 0
-    mismatch: float = 0.0
-    farthest: bool = False
-
-
-def is_device_array(array: object) -> bool:
-    cupy = sys.modules.get("cupy")
-    return cupy is not None and isinstance(array, cupy.ndarray)
-
-
-def to_host(array: Array) -> HostArray:
-    """The array in host memory. Synchronises if it is on a device."""
-    host: HostArray = array
-    if is_device_array(array):
-        with array.device:  # CuPy copies on the stream of the current device, not of the array's
-            host = array.get()
-    return host
-
-
-def even_spans(stop: int, size: int) -> list[slice]:
-    """As ``spans``, but of one size and, if several, even in number, so threads finish together."""
-    count = -(-stop // size)
-    return spans(stop, -(-stop // (count + count % 2)) if count > 1 else size)
-
-
-def spans(stop: int, size: int, start: int = 0) -> list[slice]:
-    """Cut ``range(start, stop)`` into slices of at most ``size``."""
-    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
 
 
 class Backend(ABC):
@@ -151,12 +105,12 @@ class Backend(ABC):
         stream: Stream,
         start: int,
         source: Array,
-        edges: "Edges",
+        edges: Edges,
     ) -> None:
         """seed + gap * (partner - seed). Where the partner's cell is missing, the seed's stands."""
 
     @abstractmethod
-    def fill_blends(self, out: Array, source: Array, edges: "Edges", limits: Array) -> None:
+    def fill_blends(self, out: Array, source: Array, edges: Edges, limits: Array) -> None:
         """As ``fill_edges`` along three edges a row at once, clipped to the two rows of limits."""
 
     @abstractmethod
@@ -209,16 +163,3 @@ class Backend(ABC):
     def integers(self, stream: Stream, start: int, n: int, bound: int) -> Array:
         """One integer below ``bound`` per row. The bias is under 2e-7 at a billion."""
         return (self.uniforms(stream, start, n) * float(bound)).astype(np.int64)
-
-
-class Edges(NamedTuple):
-    """Per new row: two rows of the source, and the gap between them.
-
-    With ``widths``, each cell adds its own random part of the row's width to the gap.
-    """
-
-    seeds: Array
-    partners: Array
-    gaps: Array
-    widths: Array | None
-    may_be_missing: bool

@@ -13,10 +13,10 @@ import gpusmote
 from gpusmote.backends import to_host
 from gpusmote.backends.cpu.threads import thread_count
 from gpusmote.backends.cuda import CudaBackend, device
-from gpusmote.base import BaseSampler
 from gpusmote.cli import EXTRA
 from gpusmote.cli.arguments import install_command
-from gpusmote.parameters import DEVICE
+from gpusmote.core.parameters import DEVICE
+from gpusmote.core.sampler import BaseSampler
 
 OLDEST_CUDA = 12
 TOLERANCE = 1e-4  # normal deviates are float32 even in a float64 table

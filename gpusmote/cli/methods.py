@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import gpusmote
-from gpusmote.base import BaseSampler
-from gpusmote.parameters import check_parameters
-from gpusmote.strategy import NAMES
+from gpusmote.core.parameters import check_parameters
+from gpusmote.core.sampler import BaseSampler
+from gpusmote.core.strategy import NAMES
 
 METHODS: dict[str, type[BaseSampler]] = {
     "fast": gpusmote.FastSMOTE,

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import issparse
 
 from gpusmote.backends import home_of, to_host
+from gpusmote.backends.arrays import is_device_array
 from gpusmote.backends.cpu import CpuBackend
-from gpusmote.backends.protocol import is_device_array
 from gpusmote.containers.arrays import ArrayTable
 from gpusmote.containers.formats import Split, split
 from gpusmote.containers.frames import FrameTable

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpusmote.backends import Array, Backend, HostArray, spans, to_host
-from gpusmote.backends.protocol import Extremes
+from gpusmote._utils.blocks import spans
+from gpusmote.backends import Array, Backend, HostArray, to_host
+from gpusmote.backends.records import Extremes
 from gpusmote.containers.schema import Group, Schema, as_index
-from gpusmote.streams import Purpose, Stream
+from gpusmote.core.random import Purpose, Stream
 
 LARGE_INTEGER = 2.0**40  # beyond this, float64 has too few bits left for the fraction
 HEADROOM = 2.0**-4

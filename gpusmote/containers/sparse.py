@@ -9,13 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from gpusmote.backends import Array, Backend, HostArray
-from gpusmote.backends.protocol import Extremes
+from gpusmote.backends.records import Extremes
 from gpusmote.containers import encoding
 from gpusmote.containers.arrays import ArrayTable, matrix_schema
 from gpusmote.containers.encoding import Codec, Raw
 from gpusmote.containers.schema import Schema
 from gpusmote.containers.table import Layout, Output, Part, Table
-from gpusmote.plans import EdgePlan, Plan
+from gpusmote.core.plans import EdgePlan, Plan
 
 
 class SparseTable(Table):

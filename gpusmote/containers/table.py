@@ -12,7 +12,7 @@ from gpusmote.backends import Array, Backend, HostArray
 from gpusmote.containers import encoding
 from gpusmote.containers.encoding import Codec, Decoder, Raw
 from gpusmote.containers.schema import Schema, as_index
-from gpusmote.plans import Plan
+from gpusmote.core.plans import Plan
 
 
 class Gaps(NamedTuple):

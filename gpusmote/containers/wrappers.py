@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from gpusmote.backends import Array, HostArray
+from gpusmote.backends.arrays import is_device_array
 from gpusmote.backends.cuda import CudaBackend
-from gpusmote.backends.protocol import is_device_array
 
 
 def _same(data: Any) -> Any:

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from gpusmote.backends import spans
-from gpusmote.base import BaseSampler
+from gpusmote._utils.blocks import spans
+from gpusmote.core.parameters import NONE, check_parameters, integer, number
+from gpusmote.core.sampler import BaseSampler
 from gpusmote.dask import gathering, merging
 from gpusmote.dask.containers import assemble
 from gpusmote.dask.graphs import call, each
 from gpusmote.dask.job import Job, Writer
 from gpusmote.dask.partitions import Partitions
 from gpusmote.drafting import warn
-from gpusmote.parameters import NONE, check_parameters, integer, number
-from gpusmote.samplers.fast_smote import FastSMOTE
+from gpusmote.samplers.over.fast_smote import FastSMOTE
 
 __all__ = ["fit_resample"]
 

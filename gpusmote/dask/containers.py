@@ -15,7 +15,7 @@ from dask.sizeof import sizeof
 from dask.utils import ensure_dict
 
 from gpusmote.backends import HostArray, home_of
-from gpusmote.backends.protocol import is_device_array
+from gpusmote.backends.arrays import is_device_array
 from gpusmote.dask.graphs import Lazy, each, layer, unique_name
 
 

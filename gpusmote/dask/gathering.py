@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gpusmote.backends import HostArray, to_host
-from gpusmote.base import BaseSampler
+from gpusmote.core.sampler import BaseSampler
 from gpusmote.dask.graphs import Lazy, call, each
 from gpusmote.dask.job import Job, Rows, Writer, require_unchanged
 from gpusmote.dask.partitions import Partitions

@@ -14,7 +14,7 @@ from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Task, TaskRef
 
-from gpusmote.backends import spans
+from gpusmote._utils.blocks import spans
 
 Lazy = Any  # a Delayed
 

@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from gpusmote import pickling
+from gpusmote._utils import pickling
 from gpusmote.backends import Array, HostArray
-from gpusmote.base import BaseSampler, Fitted
 from gpusmote.containers import open_labels, take_rows
 from gpusmote.containers.outlines import rows_of_each_type
+from gpusmote.core.random import key_from
+from gpusmote.core.sampler import BaseSampler, Fitted
+from gpusmote.core.strategy import rows_to_add
 from gpusmote.dask.containers import concatenate
 from gpusmote.dask.graphs import merged
 from gpusmote.dask.partitions import Partitions
 from gpusmote.drafting import holding_warnings
 from gpusmote.excerpts import fit_excerpt, telling_rows
 from gpusmote.problem import Excerpt
-from gpusmote.strategy import rows_to_add
-from gpusmote.streams import key_from
 
 BYTES_PER_LABEL = 8
 

@@ -16,13 +16,13 @@ from gpusmote.containers.encoding import Codec
 from gpusmote.containers.outlines import donor_columns, extreme_cells, with_donors
 from gpusmote.containers.schema import ALL_COLUMNS
 from gpusmote.containers.table import Gaps
+from gpusmote.core.plans import ModePlan
 from gpusmote.dask import gathering
 from gpusmote.dask.containers import by_position, concatenate
 from gpusmote.dask.graphs import Lazy, call, each, merged
 from gpusmote.dask.job import Job, Rows, Writer
 from gpusmote.dask.partitions import Partitions
-from gpusmote.plans import ModePlan
-from gpusmote.samplers.fast_smote import Bins
+from gpusmote.samplers.over.fast_smote import Bins
 
 
 @dataclass(frozen=True, eq=False)

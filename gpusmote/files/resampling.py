@@ -7,15 +7,15 @@ import pyarrow as pa
 
 from gpusmote.backends import HostArray
 from gpusmote.backends.cpu import CpuBackend
-from gpusmote.base import BaseSampler
 from gpusmote.containers import open_table, take_rows
 from gpusmote.containers.witnesses import witnesses
+from gpusmote.core.sampler import BaseSampler
+from gpusmote.core.strategy import rows_to_add
 from gpusmote.excerpts import donor_rows, fit_excerpt, rows_needed
 from gpusmote.files.census import Census
 from gpusmote.files.overlap import read_ahead
 from gpusmote.files.source import Source
 from gpusmote.problem import Excerpt
-from gpusmote.strategy import rows_to_add
 
 COPIES_IN_A_FIT = 3  # the rows as read, as floats, and in the plan
 

@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from gpusmote import parameters
 from gpusmote.backends import HostArray
+from gpusmote.core import parameters
+from gpusmote.core.random import RandomState
 from gpusmote.plot.features import Feature, named_positions, numeric_positions
 from gpusmote.plot.rows import Group, draw_sample, open_sources
 from gpusmote.plot.style import colours, legend_entry, literal, set_ticks
-from gpusmote.streams import RandomState
 
 MOST_DEFAULT_COLUMNS = 12
 PANELS_ACROSS = 4

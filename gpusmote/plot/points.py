@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from sklearn.utils.extmath import randomized_svd
 
 from gpusmote.backends import HostArray
+from gpusmote.core.random import RandomState
 from gpusmote.plot.features import Feature, named_positions, numeric_positions
 from gpusmote.plot.rows import Group, Sample, draw_sample, open_sources
 from gpusmote.plot.style import BACKGROUND, colours, legend_entry, literal, set_ticks
-from gpusmote.streams import RandomState
 
 MOST_PROJECTED_COLUMNS = 1_000
 

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpusmote import parameters
 from gpusmote.backends import Array, HostArray, to_host
 from gpusmote.containers import open_labels, open_table, take_rows
 from gpusmote.containers.labels import Labels
 from gpusmote.containers.table import Table
+from gpusmote.core import parameters
+from gpusmote.core.random import RandomState, key_from
 from gpusmote.plot.features import Feature, numeric_positions, read_features
-from gpusmote.streams import RandomState, key_from
 
 PROBES = 16  # rows, and columns, compared to tell that X_res starts with X
 

@@ -11,8 +11,8 @@ import pytest
 from gpusmote import SMOTE, BorderlineSMOTE, FastSMOTE, fast_smote
 from gpusmote.backends import cuda, to_host
 from gpusmote.backends.cuda import CudaBackend, device
-from gpusmote.samplers import neighborhood
-from gpusmote.streams import Stream
+from gpusmote.core.random import Stream
+from gpusmote.samplers.over import neighborhood
 from tests.catalogue import imbalanced, same_bits, samplers
 from tests.emulator import device_capacity, emulated_cupy, ledger
 

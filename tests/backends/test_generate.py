@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gpusmote.backends.protocol import Edges
-from gpusmote.streams import Stream
+from gpusmote.backends.records import Edges
+from gpusmote.core.random import Stream
 from tests.catalogue import same_bits
 
 STREAM = Stream(key=0xFEDCBA9876543210_0123456789ABCDEF, class_index=3, purpose=2)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gpusmote.backends.protocol import Edges
+from gpusmote.backends.records import Edges
 
 
 @pytest.mark.parametrize(("n_rows", "width", "n_runs"), [(65, 1, 1), (301, 13, 4), (1000, 70, 8)])

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from gpusmote.backends.cpu import CpuBackend, neighbors
 from gpusmote.backends.cpu.neighbors import scan, tree
 from gpusmote.backends.cuda import neighbors as cuda_neighbors
-from gpusmote.backends.protocol import Metric
+from gpusmote.backends.records import Metric
 
 METRICS = {
     "euclidean": Metric(),

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from bench import files
+from bench.scale import files
 
 
 def test_the_benchmark_runs(capsys):

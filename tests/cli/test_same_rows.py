@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import gpusmote
-from gpusmote.base import BaseSampler
 from gpusmote.cli.methods import METHODS
+from gpusmote.core.sampler import BaseSampler
 from tests.cli.tables import in_memory, mixed_table
 
 TABLE = mixed_table()

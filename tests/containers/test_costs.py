@@ -71,7 +71,7 @@ def test_calls_are_linear_in_the_columns_and_none_is_per_row(library):
 def test_the_benchmark_runs(capsys):
     for name in ("polars", "imblearn"):
         pytest.importorskip(name)
-    from bench import tables
+    from bench.speed import tables
 
     tables.main(["--small", "--repeats", "0"])
     assert "| Wide mixed frame | (200, 80) | not measured |" in capsys.readouterr().out

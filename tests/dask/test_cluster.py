@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bench import cluster
+from bench.scale import cluster
 from gpusmote import SMOTE, SMOTENC, FastSMOTE, LeafSMOTE
 from tests.dask.tables import assert_same, check, cut, dask, fit_resample, mixed_table, numbers
 

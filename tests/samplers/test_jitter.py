@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from gpusmote import NDO, RandomOverSampler
-from gpusmote.samplers.moments import moments
+from gpusmote.backends.moments import moments
 from tests.catalogue import imbalanced, same_bits
 
 

@@ -5,8 +5,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from gpusmote import LeafSMOTE
-from gpusmote.samplers.leaf import _leaves
-from gpusmote.streams import Stream
+from gpusmote.core.random import Stream
+from gpusmote.samplers.over.leaf import _leaves
 from tests.catalogue import imbalanced
 from tests.samplers.reference import neighbours, new_rows
 

@@ -10,8 +10,8 @@ from scipy.spatial.distance import cdist, pdist
 
 import gpusmote
 from gpusmote.backends.cpu import CpuBackend
-from gpusmote.samplers import kmeans, neighborhood
-from gpusmote.samplers.neighborhood import Neighborhood, NeighborSampler
+from gpusmote.samplers.over import kmeans, neighborhood
+from gpusmote.samplers.over.neighborhood import Neighborhood, NeighborSampler
 from tests.catalogue import imbalanced, same_bits, samplers
 from tests.samplers.reference import (
     edges_of,

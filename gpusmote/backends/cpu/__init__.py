@@ -7,20 +7,13 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 import numpy as np
 from numpy.typing import DTypeLike
 
+from gpusmote._utils.blocks import spans
+from gpusmote.backends.arrays import Array, HostArray, to_host
 from gpusmote.backends.cpu import columns, generate, labels, leaves, memory, neighbors
 from gpusmote.backends.cpu.threads import far_apart, run_on_threads, thread_count
-from gpusmote.backends.protocol import (
-    SCRATCH_BYTES,
-    Array,
-    Backend,
-    Extremes,
-    HostArray,
-    Item,
-    Metric,
-    spans,
-    to_host,
-)
-from gpusmote.streams import Stream
+from gpusmote.backends.protocol import SCRATCH_BYTES, Backend, Item
+from gpusmote.backends.records import Extremes, Metric
+from gpusmote.core.random import Stream
 
 BLOCK_CELLS = 3 * 2**16
 COPY_BYTES = 2**22

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from gpusmote._utils.blocks import spans
+from gpusmote.backends.arrays import HostArray
 from gpusmote.backends.cpu.folding import lines, reduce_by_column
-from gpusmote.backends.protocol import Extremes, HostArray, spans
+from gpusmote.backends.records import Extremes
 
 FEW_EDGES = 48  # up to here, one vectorised comparison per edge beats a search per value
 

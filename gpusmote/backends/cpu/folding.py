@@ -6,7 +6,7 @@ long line gives it thousands of cells at a time.
 
 import numpy as np
 
-from gpusmote.backends.protocol import HostArray
+from gpusmote.backends.arrays import HostArray
 
 LINE_CELLS = 2048
 

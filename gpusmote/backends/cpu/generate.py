@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
+from gpusmote.backends.arrays import HostArray
 from gpusmote.backends.cpu.folding import apply_by_column
-from gpusmote.backends.protocol import Edges, HostArray
-from gpusmote.streams import WORDS_PER_BLOCK, Stream, pitch
+from gpusmote.backends.records import Edges
+from gpusmote.core.random import WORDS_PER_BLOCK, Stream, pitch
 
 
 def words(stream: Stream, start: int, shape: tuple[int, int]) -> HostArray:

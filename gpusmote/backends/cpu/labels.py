@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from gpusmote.backends.protocol import Backend, HostArray, spans
+from gpusmote._utils.blocks import spans
+from gpusmote.backends.arrays import HostArray
+from gpusmote.backends.protocol import Backend
 
 FEW_CLASSES = 8  # up to here, one vectorised comparison per class beats a sort
 BLOCK = 2**17

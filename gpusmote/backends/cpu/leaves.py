@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from gpusmote._utils.blocks import spans
+from gpusmote.backends.arrays import HostArray
 from gpusmote.backends.cpu.threads import one_blas_thread
-from gpusmote.backends.protocol import LEAF_ROWS, Backend, HostArray, spans
+from gpusmote.backends.protocol import LEAF_ROWS, Backend
 
 NEVER = np.iinfo(np.int32).max
 

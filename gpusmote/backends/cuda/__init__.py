@@ -7,22 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from gpusmote.backends.arrays import Array, HostArray, is_device_array, to_host
 from gpusmote.backends.cuda import device, labels, neighbors
 from gpusmote.backends.cuda.launch import THREADS, launch
 from gpusmote.backends.cuda.tiling import plan_tiles
-from gpusmote.backends.protocol import (
-    MOST_BINS,
-    SCRATCH_BYTES,
-    Array,
-    Backend,
-    Edges,
-    Extremes,
-    HostArray,
-    Item,
-    is_device_array,
-    to_host,
-)
-from gpusmote.streams import Stream
+from gpusmote.backends.protocol import MOST_BINS, SCRATCH_BYTES, Backend, Item
+from gpusmote.backends.records import Edges, Extremes
+from gpusmote.core.random import Stream
 
 LANES_PER_PROJECTED_ROW = 8
 OVERLAPPED_COPY_BYTES = 2**24  # smaller copies end before a second stream pays

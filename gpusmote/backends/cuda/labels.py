@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gpusmote.backends.arrays import Array, HostArray
 from gpusmote.backends.cuda.launch import THREADS, WARP
-from gpusmote.backends.protocol import Array, HostArray
 
 if TYPE_CHECKING:
     from gpusmote.backends.cuda import CudaBackend

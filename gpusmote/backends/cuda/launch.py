@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from gpusmote.backends.arrays import Array, HostArray
 from gpusmote.backends.cuda import sources
-from gpusmote.backends.protocol import Array, HostArray
-from gpusmote.streams import Stream
+from gpusmote.core.random import Stream
 
 THREADS = 256
 WARP = 32

@@ -4,8 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpusmote.backends.protocol import SCRATCH_BYTES, Array, Metric, spans
-from gpusmote.progress import progress
+from gpusmote._utils.blocks import spans
+from gpusmote._utils.progress import progress
+from gpusmote.backends.arrays import Array
+from gpusmote.backends.protocol import SCRATCH_BYTES
+from gpusmote.backends.records import Metric
 
 if TYPE_CHECKING:
     from gpusmote.backends.cuda import CudaBackend

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from gpusmote.backends.arrays import Array
 from gpusmote.backends.cuda.launch import THREADS
-from gpusmote.backends.protocol import Array
-from gpusmote.streams import WIDEST_PACKED_ROW, WORDS_PER_BLOCK, pitch
+from gpusmote.core.random import WIDEST_PACKED_ROW, WORDS_PER_BLOCK, pitch
 
 TILE_CELLS = THREADS * WORDS_PER_BLOCK
 WIDEST_ROW_MAJOR_TILE = 128

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from gpusmote.backends.arrays import HostArray
 from gpusmote.backends.cpu.neighbors import duplicates, scan, tree
 from gpusmote.backends.cpu.neighbors.ranking import Search
-from gpusmote.backends.protocol import HostArray, Metric
+from gpusmote.backends.records import Metric
 
 FEW_PAIRS = 2**18  # below this, finding duplicates costs more than ranking them
 

@@ -11,10 +11,11 @@ from numpy.typing import DTypeLike
 from scipy.sparse import issparse
 from scipy.spatial.distance import cdist
 
+from gpusmote._utils.blocks import spans
+from gpusmote.backends.arrays import HostArray
 from gpusmote.backends.cpu.generate import rows_of
 from gpusmote.backends.cpu.neighbors.ranking import BLOCK_CELLS, Search
 from gpusmote.backends.cpu.threads import run_on_threads
-from gpusmote.backends.protocol import HostArray, spans
 
 CENTRE_ROWS = 64
 

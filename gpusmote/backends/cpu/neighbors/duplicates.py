@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gpusmote._utils.blocks import spans
+from gpusmote.backends.arrays import HostArray
 from gpusmote.backends.cpu.generate import rows_of
 from gpusmote.backends.cpu.neighbors.ranking import BLOCK_CELLS, Search
 from gpusmote.backends.cpu.threads import run_on_threads
-from gpusmote.backends.protocol import HostArray, spans
 
 
 class Singles:

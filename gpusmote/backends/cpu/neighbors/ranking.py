@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from gpusmote._utils.blocks import spans
+from gpusmote.backends.arrays import HostArray
 from gpusmote.backends.cpu.generate import rows_of
-from gpusmote.backends.protocol import HostArray, Metric, spans
+from gpusmote.backends.records import Metric
 
 BLOCK_CELLS = 2**16
 

@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpusmote._utils.blocks import spans
+from gpusmote._utils.progress import progress
+from gpusmote.backends.arrays import HostArray
 from gpusmote.backends.cpu.neighbors.bounds import Bounds
 from gpusmote.backends.cpu.neighbors.ranking import Search
 from gpusmote.backends.cpu.threads import one_blas_thread, run_on_threads
-from gpusmote.backends.protocol import HostArray, spans
-from gpusmote.progress import progress
 
 TILE_CELLS = 2**19
 BLOCK_POINTS = (512, 4096)

@@ -6,11 +6,12 @@ from itertools import count
 import numpy as np
 from scipy.spatial import KDTree
 
+from gpusmote._utils.blocks import spans
+from gpusmote._utils.progress import progress
+from gpusmote.backends.arrays import HostArray
 from gpusmote.backends.cpu.neighbors import scan
 from gpusmote.backends.cpu.neighbors.ranking import Search
 from gpusmote.backends.cpu.threads import run_on_threads
-from gpusmote.backends.protocol import HostArray, spans
-from gpusmote.progress import progress
 
 WIDEST = 32
 ALWAYS_FASTER_WIDTH = 4

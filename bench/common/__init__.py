@@ -1,0 +1,1 @@
+"""Data, timing, checks and reports that the benchmarks share."""

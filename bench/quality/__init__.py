@@ -1,0 +1,1 @@
+"""What resampling does to a model's scores."""

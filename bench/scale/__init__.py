@@ -1,0 +1,1 @@
+"""Peak memory, and data larger than memory."""

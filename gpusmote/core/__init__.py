@@ -1,0 +1,1 @@
+"""The one route from a sampler and its data to a result."""

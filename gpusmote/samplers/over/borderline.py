@@ -1,0 +1,144 @@
+"""Variants that draw their seeds from where the class meets the others."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from gpusmote._utils import estimators
+from gpusmote.backends import Array, to_host
+from gpusmote.core.parameters import (
+    NEIGHBORS,
+    NONE,
+    estimator,
+    has_methods,
+    number,
+    one_of,
+    parameter,
+)
+from gpusmote.core.plans import Plan
+from gpusmote.core.random import Purpose
+from gpusmote.samplers.over.neighborhood import Neighborhood, Neighbors, NeighborSampler, count_of
+
+
+@estimator
+class BorderlineSMOTE(NeighborSampler):
+    """SMOTE from the rows in danger: at least half of their neighbours, but not all, are outsiders.
+
+    Parameters
+    ----------
+    k_neighbors : int or estimator, default=5
+        Neighbours to interpolate towards.
+    m_neighbors : int or estimator, default=10
+        Neighbours that decide whether a row is in danger.
+    kind : {"borderline-1", "borderline-2"}, default="borderline-1"
+        The second also goes towards rows of other classes, at most half way.
+
+    Attributes
+    ----------
+    in_danger_indices : dict
+        Class -> the input rows in danger.
+    """
+
+    k_neighbors: Neighbors = parameter(default=5, allowed=NEIGHBORS)
+    m_neighbors: Neighbors = parameter(default=10, allowed=NEIGHBORS)
+    kind: str = parameter(default="borderline-1", allowed=one_of("borderline-1", "borderline-2"))
+
+    _per_class_attributes = ("in_danger_indices",)
+
+    def _choose(self, around: Neighborhood) -> Plan:
+        data, k = around.data, self.k_neighbors
+        near = around.in_table(None, self.m_neighbors)
+        outsiders, m = (~around.is_member[near]).sum(axis=1), near.shape[1]
+        in_danger = (2 * outsiders >= m) & (outsiders < m)
+        data.report(in_danger_indices=data.problem.table.home.asarray(data.rows[in_danger]))
+        if self.kind == "borderline-1":
+            return around.smote(k, in_danger)
+
+        seeds = data.seeds(in_danger, min(count_of(k), len(around.is_member) - 1))
+        if isinstance(k, int) and isinstance(self.m_neighbors, int) and k <= m:
+            partners = around.xp.ascontiguousarray(near[seeds.all_rows(), :k])
+        else:
+            partners = around.in_table(seeds.rows, k)
+        widths = around.per_edge(around.xp.where(around.is_member[partners], 1, 0.5), seeds)
+        return around.edges_across(seeds, partners, gap_widths=widths)
+
+
+@estimator
+class ADASYN(NeighborSampler):
+    """SMOTE with each row a seed in proportion to the outsiders among its neighbours.
+
+    Parameters
+    ----------
+    n_neighbors : int or estimator, default=5
+    """
+
+    n_neighbors: Neighbors = parameter(default=5, allowed=NEIGHBORS)
+
+    def _choose(self, around: Neighborhood) -> Plan:
+        outsiders, _ = around.outsiders(None, self.n_neighbors)
+        return around.smote(self.n_neighbors, weights=outsiders)
+
+
+@estimator
+class SVMSMOTE(NeighborSampler):
+    """SMOTE from the class's support vectors: inwards from those in danger, outwards from the safe.
+
+    Parameters
+    ----------
+    k_neighbors : int or estimator, default=5
+    m_neighbors : int or estimator, default=10
+        Neighbours that decide whether a support vector is safe, in danger or noise.
+    svm_estimator : estimator or None, default=None
+        It must set ``support_``. None means scikit-learn's ``SVC``. Unless it is cuML's, device
+        data is copied to the host for it.
+    out_step : float, default=0.5
+        How far to go outwards, as a share of the way to the neighbour.
+
+    Attributes
+    ----------
+    svm_estimator_ : estimator
+    """
+
+    k_neighbors: Neighbors = parameter(default=5, allowed=NEIGHBORS)
+    m_neighbors: Neighbors = parameter(default=10, allowed=NEIGHBORS)
+    svm_estimator: Any = parameter(default=None, allowed=NONE | has_methods("fit", "predict"))
+    out_step: float = parameter(default=0.5, allowed=number(0, 1))
+
+    def _choose(self, around: Neighborhood) -> Plan:
+        data, xp = around.data, around.xp
+        is_support = data.problem.once("support", lambda: self._support(around))
+        support = xp.flatnonzero(is_support[data.rows])
+        outsiders, m = around.outsiders(support, self.m_neighbors)
+        safe, in_danger = (
+            support[2 * outsiders < m],
+            support[(2 * outsiders >= m) & (outsiders < m)],
+        )
+
+        # The share of new rows that go inwards is Beta(10, 10): the median of 19 uniforms.
+        share = float(
+            np.median(to_host(around.backend.uniforms(data.stream.of(Purpose.FIT), 0, 19)))
+        )
+        weights, widths = xp.zeros(data.size), xp.ones((data.size, 1))
+        weights[in_danger] = share / max(1, len(in_danger))
+        weights[safe], widths[safe] = (1 - share) / max(1, len(safe)), -self.out_step
+        plan = around.smote(self.k_neighbors, weights, leaves_range=True)
+        return replace(plan, gap_widths=around.per_edge(widths[plan.seeds.all_rows()], plan.seeds))
+
+    def _support(self, around: Neighborhood) -> Array:
+        """Which rows of the table are support vectors."""
+        from sklearn.svm import SVC
+
+        problem = around.data.problem
+        svm = SVC() if self.svm_estimator is None else clone(self.svm_estimator)
+        arrays = around.table_space.points, problem.class_indices()
+        svm.fit(*(estimators.given_to(svm, array) for array in arrays))
+        if not hasattr(svm, "support_"):
+            raise ValueError(
+                f"svm_estimator must set support_, which {type(svm).__name__} does not."
+            )
+        problem.attributes["svm_estimator_"] = svm
+        is_support = around.xp.zeros(problem.table.n_rows, bool)
+        is_support[estimators.indices_from(svm.support_, around.backend)] = True
+        return is_support
