@@ -23,7 +23,8 @@ TEMPLATE_ARGUMENTS = {
     "fill_jitter": [FLOATS],
     "fill_edges": [FLOATS, FLAGS],
     "fill_blends": [FLOATS],
-    "nearest": [FLOATS, FLAGS],
+    "nearest": [FLOATS, ("0", "1", "2")],
+    "merge_nearest": [FLOATS, ("0", "1", "2")],
     "run_keys": [("float",)],
     "nearest_in_leaves": [("float",)],
 }

@@ -1,5 +1,7 @@
 """Host side of kernels/neighbors.cu."""
 
+from itertools import count
+from math import gcd
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,6 +9,7 @@ import numpy as np
 from gpusmote._utils.blocks import spans
 from gpusmote._utils.progress import progress
 from gpusmote.backends.arrays import Array
+from gpusmote.backends.cuda.launch import THREADS, WARP
 from gpusmote.backends.protocol import SCRATCH_BYTES
 from gpusmote.backends.records import Metric
 
@@ -18,46 +21,64 @@ FLOAT64_SLOWDOWN = 32  # on all but the data-centre GPUs
 BLOCKS_PER_MULTIPROCESSOR = 16  # enough waves that the last, partial one matters little
 FEWEST_TILES_PER_SPLIT = 8
 WIDEST_TILE = 128
+MOST_POINTS = 2**32 - WIDEST_TILE  # the kernels number them in 32 bits
+
+ANY_METRIC, EUCLIDEAN, EUCLIDEAN_BOUNDS = range(3)
+SPARE_BOUNDS = 4  # listed beyond k, so that a few near ties still leave a query settled
+# Narrower rows save less than the spare bounds cost. In wider ones, the bounds settle too few.
+BOUNDED_WIDTHS = range(12, 2049)
 
 
 def nearest(backend: "CudaBackend", queries: Array, points: Array, k: int, metric: Metric) -> Array:
+    if len(points) > MOST_POINTS:
+        raise ValueError(f"A GPU searches at most {MOST_POINTS:,} rows, not {len(points):,}.")
     found = backend.xp.empty((len(queries), k), np.int64)
     cells = CELLS_PER_LAUNCH // (1 if points.dtype == np.float32 else FLOAT64_SLOWDOWN)
-    batch_rows = WIDEST_TILE * max(
-        1, min(cells // points.size, SCRATCH_BYTES // (16 * k)) // WIDEST_TILE
-    )
+    most_lists = SCRATCH_BYTES // (2 * points.dtype.itemsize * (k + SPARE_BOUNDS))
+    batch_rows = WIDEST_TILE * max(1, min(cells // points.size, most_lists) // WIDEST_TILE)
     batches = spans(len(queries), batch_rows)
     with progress("finding neighbours") as report:
         for batch in batches:
-            found[batch] = _search(backend, queries[batch], points, k, metric)
-            if len(batches) > 1:
+            _search(backend, queries[batch], points, metric, most_lists, found[batch])
+            if len(queries) * points.size > cells:
                 backend.xp.cuda.get_current_stream().synchronize()
                 report(batch.stop / len(queries))
     return found
 
 
-def _search(backend: "CudaBackend", queries: Array, points: Array, k: int, metric: Metric) -> Array:
-    xp, n_queries = backend.xp, len(queries)
+def _search(
+    backend: "CudaBackend",
+    queries: Array,
+    points: Array,
+    metric: Metric,
+    most_lists: int,
+    found: Array,
+) -> None:
+    (n_queries, k), (n_points, width), dtype = found.shape, points.shape, points.dtype
     is_euclidean = metric.group == 1 and not metric.n_codes
-    tile = WIDEST_TILE if is_euclidean and points.dtype == np.float32 else WIDEST_TILE // 2
-    query_tiles, point_tiles = -(-n_queries // tile), -(-len(points) // tile)
-    splits = min(
+    passes = [(EUCLIDEAN if is_euclidean else ANY_METRIC, k)]  # each a form, and its lists' length
+    if is_euclidean and width in BOUNDED_WIDTHS and n_points > k + SPARE_BOUNDS:
+        passes.insert(0, (EUCLIDEAN_BOUNDS, k + SPARE_BOUNDS))
+
+    tile = WIDEST_TILE if is_euclidean and dtype == np.float32 else WIDEST_TILE // 2
+    query_tiles, point_tiles = -(-n_queries // tile), -(-n_points // tile)
+    most_splits = max(1, point_tiles // FEWEST_TILES_PER_SPLIT)
+    blocks = query_tiles * min(
+        most_splits,
         -(-BLOCKS_PER_MULTIPROCESSOR * backend.multiprocessors // query_tiles),
-        point_tiles // FEWEST_TILES_PER_SPLIT,
-        SCRATCH_BYTES // (16 * k * n_queries),
+        max(1, most_lists // (query_tiles * tile)),
     )
-    splits = max(splits, -(-len(points) // 2**30))  # a split counts its points in 32 bits
-    scores = xp.full((n_queries, splits * k), np.inf, points.dtype)
-    indices = xp.zeros(scores.shape, np.int64)
-    backend.launch(
-        "nearest",
-        (points.dtype, is_euclidean),
-        query_tiles * splits,
-        *(queries, points, splits, tile * -(-point_tiles // splits)),
-        *(metric.group, metric.n_codes, metric.mismatch, -1 if metric.farthest else 1),
-        *(k, scores, indices),
-    )
-    if splits == 1:
-        return indices
-    # The splits' lists stand in index order, so a stable sort keeps ties with the lower index.
-    return xp.take_along_axis(indices, xp.argsort(scores, axis=1, kind="stable")[:, :k], axis=1)
+    lists = backend.xp.empty((blocks * tile, passes[0][1], 2), dtype)
+    unsettled = backend.xp.empty(1 + n_queries, np.uint32)
+    sign, step = -1 if metric.farthest else 1, _scattering_step(point_tiles)
+    scoring = metric.group, metric.n_codes, metric.mismatch
+    merging_blocks = -(-n_queries * WARP // THREADS)
+    for only_unsettled, (form, length) in enumerate(passes):
+        common = queries, points, unsettled, only_unsettled, most_splits, sign, length, lists
+        backend.launch("nearest", (dtype, form), blocks, *common, step, *scoring)
+        backend.launch("merge_nearest", (dtype, form), merging_blocks, *common, blocks, found)
+
+
+def _scattering_step(n: int) -> int:
+    """Steps of this size visit all of n places, and by the golden ratio, evenly from the start."""
+    return next(step for step in count(round(n * (5**0.5 - 1) / 2)) if gcd(step, n) == 1)
