@@ -79,6 +79,7 @@ def test_cpu_benchmark_runs_on_generated_and_real_data(tmp_path, capsys):
     ("name", "options", "last_row"),
     [
         ("neighbors", [], "SMOTE, geometric mean"),
+        ("neighbors", ["--ties"], "SMOTE, least"),
         ("leaf_speed", [], "Cost of ten times the rows"),
         ("everything.__main__", ["--repeats", "0"], "Import"),
     ],

@@ -2,15 +2,16 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.spatial import KDTree
 
 from gpusmote.backends.cpu import CpuBackend, neighbors
-from gpusmote.backends.cpu.neighbors import scan, tree
+from gpusmote.backends.cpu.neighbors import scan, sparse_scan, tree
 from gpusmote.backends.cuda import neighbors as cuda_neighbors
 from gpusmote.backends.records import Metric
+from tests.emulator import run_sanitized
 
 METRICS = {
     "euclidean": Metric(),
@@ -79,6 +80,62 @@ def test_any_shape(place, n, width, k, seed):
     assert (place.get(found) == brute_force(queries, points, min(k, n), Metric())).all()
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("metric", [Metric(), Metric(farthest=True)], ids=["nearest", "farthest"])
+def test_bounds_change_no_answer(gpu, metric, dtype, monkeypatch):
+    """Clusters at every distance make rounding matter a little, then a lot. Some rows repeat."""
+    rng = np.random.default_rng(0)
+    offsets = (
+        rng.normal(size=(12, 13)) * np.geomspace(1, 30 / np.finfo(dtype).eps ** 0.5, 12)[:, None]
+    )
+    cells = rng.normal(size=(1000, 13)) + offsets[np.arange(1000) % 12]
+    points = gpu.put(cells.astype(dtype)[rng.integers(1000, size=2100)])
+    found = gpu.get(gpu.backend.nearest(points[:140], points, 5, metric))
+    monkeypatch.setattr(cuda_neighbors, "BOUNDED_WIDTHS", ())
+    assert (found == gpu.get(gpu.backend.nearest(points[:140], points, 5, metric))).all()
+
+
+# The kernels print "i" at each insertion, and "u" for each query that bounds leave unsettled.
+COUNT_EVENTS = """
+import ctypes
+import numpy as np
+from gpusmote.backends.cuda import sources
+from gpusmote.backends.records import Metric
+from tests.places import entered
+
+intact = sources.source
+marks = {"last = insert(": "i", "unsettled[1 + ": "u"}
+
+def marked(file):
+    code = intact(file)
+    for text, mark in marks.items() if file == "neighbors.cu" else ():
+        code = code.replace(text, f'if (threadIdx.x % 32 == 0) __builtin_printf("{mark}"); {text}')
+    return code
+
+sources.source = marked
+rng = np.random.default_rng(0)
+noise = rng.normal(size=(4096, 12)).astype("float32")
+timed = noise + np.outer(np.arange(4096), np.eye(12)[0]).astype("float32")
+tables = [timed, rng.permutation(timed), noise + 2**16, noise * 0]
+with entered("emulated") as place:
+    for table in [*tables, tables[0][:, :3], tables[1][:, :3]]:
+        place.backend.nearest(place.put(table[100::256]), place.put(table), 6, Metric())
+        ctypes.CDLL(None).fflush(None)
+        print(flush=True)
+"""
+
+
+@pytest.mark.kernels
+def test_the_work_of_a_gpu_search_depends_little_on_order_or_origin():
+    result = run_sanitized(COUNT_EVENTS, timeout=300)
+    assert result.returncode == 0, result.stderr
+    ordered, shuffled, far, identical, narrow_ordered, narrow_shuffled = result.stdout.splitlines()
+    assert 0 < ordered.count("i") <= 2 * shuffled.count("i")
+    assert 0 < narrow_ordered.count("i") <= 2 * narrow_shuffled.count("i")
+    assert identical.count("i") <= 2 * shuffled.count("i")
+    assert (far.count("u"), identical.count("u")) == (0, 16)
+
+
 def test_a_long_search_on_a_gpu_goes_in_batches(gpu, monkeypatch):
     monkeypatch.setattr(cuda_neighbors, "CELLS_PER_LAUNCH", 1)
     points = rows("spread", 300, 3, np.float32)
@@ -123,3 +180,56 @@ def test_sparse_points(name):
     matrix = sparse.csr_array(points)
     found = CpuBackend().nearest(matrix, matrix, 4, METRICS[name])
     assert (found == brute_force(points, points, 4, METRICS[name])).all()
+
+
+def mostly_zeros(kind, n, seed=0):
+    """One-hot rows, most of them equally far apart. The last two columns can serve as codes."""
+    rng = np.random.default_rng(seed)
+    levels = rng.integers(0, 8 if kind == "duplicates" else 150, n)
+    extra = rng.integers(0, 3, (n, 3)).astype(float)
+    extra[:, 0] *= {"large": 2.0**14, "large fractions": 2.0**30 + 0.5}.get(kind, 1)
+    cells = np.hstack([np.eye(150)[levels], extra])
+    if kind == "many large":
+        cells[:, :9] += 2.0**30 * rng.integers(0, 2, (n, 1))
+    cells[:, :-2] *= 0.375 if kind == "fractions" else 1
+    return cells + (2.0**40 * (np.arange(153) == 5) if kind == "far from the origin" else 0)
+
+
+TIED_KINDS = ["whole", "duplicates", "fractions", "large", "large fractions", "far from the origin"]
+
+
+@settings(max_examples=80)
+@given(
+    kind=st.sampled_from([*TIED_KINDS, "many large"]),
+    name=st.sampled_from(["euclidean", "farthest", "codes"]),
+    n=st.integers(50, 500),
+    k=st.integers(1, 40),
+    container=st.sampled_from([sparse.csr_array, np.asarray, np.asfortranarray]),
+    is_symmetric=st.booleans(),
+)
+def test_rows_of_mostly_zeros(kind, name, n, k, container, is_symmetric, monkeypatch):
+    assume(name != "farthest" or kind not in ("large fractions", "many large"))  # float64 rounds
+    monkeypatch.setattr(neighbors, "FEW_PAIRS", 0)
+    monkeypatch.setattr(sparse_scan, "TILE_POINTS", 300 if k < 20 else 30)
+    points = mostly_zeros(kind, n)
+    queries = points if is_symmetric else mostly_zeros(kind, 40, seed=1)
+    there, k = container(points), min(k, n // 10)
+    found = CpuBackend(2).nearest(
+        there if is_symmetric else container(queries), there, k, METRICS[name]
+    )
+    assert (found[-40:] == brute_force(queries[-40:], points, k, METRICS[name])).all()
+
+
+@pytest.mark.parametrize("container", [sparse.csr_array, np.asarray])
+@pytest.mark.parametrize("kind", TIED_KINDS)
+def test_tied_pairs_are_not_ranked_one_by_one(kind, container, monkeypatch):
+    ranked, scores = [], neighbors.Search.scores
+
+    def counted(search, queries, points):
+        ranked.append(len(queries))
+        return scores(search, queries, points)
+
+    monkeypatch.setattr(neighbors.Search, "scores", counted)
+    points = container(mostly_zeros(kind, 700)[:, :-2])
+    CpuBackend().nearest(points, points, 6, Metric())
+    assert 0 < sum(ranked) <= 700 * 20

@@ -93,8 +93,16 @@ class Bounds:
             tile += self.queries.share[queries]
             tile *= self.sign
         if metric.n_codes:
-            differing = np.zeros(tile.shape, np.min_scalar_type(metric.n_codes))
-            for first, second in zip(self.points.codes, self.queries.codes, strict=True):
-                differing += (first[points, None] != second[queries]).view(np.uint8)
+            differing = count_differing(
+                self.points.codes[:, points], self.queries.codes[:, queries]
+            )
             tile += differing * self.dtype.type(self.sign * metric.mismatch)
         return tile
+
+
+def count_differing(points: HostArray, queries: HostArray) -> HostArray:
+    """(points, queries): how many codes differ. Each argument has a row per column of codes."""
+    differing = np.zeros((points.shape[1], queries.shape[1]), np.min_scalar_type(len(points)))
+    for first, second in zip(points, queries, strict=True):
+        differing += (first[:, None] != second).view(np.uint8)
+    return differing

@@ -4,6 +4,7 @@ import time
 from itertools import count
 
 import numpy as np
+from scipy.sparse import issparse
 from scipy.spatial import KDTree
 
 from gpusmote._utils.blocks import spans
@@ -22,7 +23,9 @@ TIE = 1 + 1e-12  # distances this close may round either way
 
 def build_if_faster(search: Search) -> KDTree | None:
     metric, (n_points, width) = search.metric, search.points.shape
-    if metric.farthest or metric.n_codes or metric.group not in (1, width) or width > WIDEST:
+    if issparse(search.points) or width > WIDEST:
+        return None
+    if metric.farthest or metric.n_codes or metric.group not in (1, width):
         return None
     scan_seconds = scan.estimated_seconds(search)
     build_seconds = n_points * (100 + 10 * width) * 1e-9 * search.n_threads  # on one of them
