@@ -3,6 +3,7 @@ PYTHON ?= python3
 OUT ?= results
 DATA ?=
 QUICK ?=
+TESTS ?=
 
 BIN := .venv/bin
 PYTEST := pytest -q -n auto
@@ -16,7 +17,7 @@ CUDA := $(if $(filter-out 10 11,$(DRIVER_CUDA)),$(if $(filter 12,$(DRIVER_CUDA))
 # The kernel layers need Linux. CI may not leave them out.
 KERNEL_LAYERS := $(if $(CI)$(filter Linux,$(shell uname -s)),test-kernels,no-kernel-layers)
 
-.PHONY: test lint test-python test-kernels no-kernel-layers demo gpu-check docker-check bench reproduce
+.PHONY: test lint test-python test-kernels test-lowest no-kernel-layers demo gpu-check docker-check bench reproduce
 
 test: lint test-python $(KERNEL_LAYERS)
 
@@ -33,6 +34,9 @@ test-kernels: .venv/.dev
 	$(BIN)/$(PYTEST) $(NO_SKIPS) -m "kernels and not emulated"
 	$(BIN)/python -m tests.emulator $(PYTEST) $(NO_SKIPS) --capture=sys -m emulated
 
+test-lowest: .venv-lowest/.test
+	.venv-lowest/bin/$(PYTEST) -m "not kernels and not emulated and not gpu" $(TESTS)
+
 no-kernel-layers:
 	@echo "The CUDA kernels were not tested: NVRTC and the emulator need Linux."
 
@@ -48,6 +52,7 @@ docker-check: .venv/.docker
 bench: .venv/.bench
 	$(BIN)/python -m bench.speed.fast_smote $(WITH_DATA)
 	$(BIN)/python -m bench.speed.neighbors $(WITH_DATA)
+	$(BIN)/python -m bench.speed.neighbors --ties
 	$(BIN)/python -m bench.speed.leaf_speed
 	$(BIN)/python -m bench.speed.tables
 	$(BIN)/python -m bench.scale.memory
@@ -73,11 +78,20 @@ endef
 .venv/.docker: pyproject.toml
 	$(call install,".[docker-check]")
 
+# pip cannot choose the lowest versions, and uv can. A fresh folder keeps nothing newer.
+.venv-lowest/.test: pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check uv
+	$(@D)/bin/uv pip install --quiet --python $(@D) --resolution lowest-direct --editable ".[test]"
+	touch $@
+
 .venv-demo/.cuda$(CUDA): pyproject.toml
 	$(call install,".$(if $(CUDA),[cuda$(CUDA)])")
 
 GPU_EXTRAS := .[gpu-check,cuda$(CUDA)]
+# From 2.11, PyPI's torch is built for CUDA 13.
+GPU_TORCH := $(if $(filter 12,$(CUDA)),torch<2.11,torch>=2.11)
 
 .venv-gpu/.cuda$(CUDA): pyproject.toml
 	@test -n "$(CUDA)" || { echo "gpu-check needs an NVIDIA driver for CUDA 12 or later."; exit 1; }
-	$(call install,"$(GPU_EXTRAS)")
+	$(call install,"$(GPU_EXTRAS)" "$(GPU_TORCH)")

@@ -1,6 +1,6 @@
 """SASS instructions of the float32 neighbour search, per pair of rows and column. Needs no GPU.
 
-Run ``python -m bench.gpu.instructions``, with the bench extra. These are counts, not timings.
+Run ``python -m bench.gpu.instructions``, with the dev extra. These are counts, not timings.
 """
 
 import re

@@ -20,6 +20,7 @@ CASES = [
     (20_000, 20_000, 300),
     (500, 583_250, 78),
 ]
+SORTED_CASE = (100_000, 100_000, 32)  # also run with a first column that rises, as a time does
 TILE_CELLS = (2**23, 2**26, 2**29)  # from within an L2 cache to 2 GB
 CHECKED_QUERIES = 32
 LEAST_SPEED_UP = 2
@@ -37,10 +38,12 @@ def by_matmul(queries, points, tile_rows):
     return torch.cat([tile.topk(K, largest=False).indices for tile in tiles])
 
 
-def measure(gpu, n_queries, n_points, width):
+def measure(gpu, n_queries, n_points, width, order):
     """Our time, and the name and time of torch's best."""
     backend = CudaBackend.open()
     points = np.random.default_rng(0).standard_normal((n_points, width), np.float32)
+    if order == "sorted":
+        points[:, 0] = np.linspace(-20, 20, n_points)
     ours = gpu.cupy.asarray(points)
     theirs = torch.from_numpy(points).to("cpu" if gpu.emulated else backend.name)
     contenders = {"gpusmote": partial(backend.nearest, ours[:n_queries], ours, K, Metric())}
@@ -70,14 +73,15 @@ def run(gpu):
     speed_ups = []
 
     def rows():
-        for case in [(40, 130, 20)] if gpu.emulated else CASES:
-            ours, best, theirs = measure(gpu, *case)
+        cases = [*((case, "random") for case in CASES), (SORTED_CASE, "sorted")]
+        for case, order in [((40, 130, 20), "sorted")] if gpu.emulated else cases:
+            ours, best, theirs = measure(gpu, *case, order)
             speed_ups.append(theirs / ours)
             times = map(report.milliseconds, (ours, theirs))
-            yield *(f"{size:,}" for size in case), *times, best, report.ratio(theirs / ours)
+            yield *(f"{size:,}" for size in case), order, *times, best, report.ratio(theirs / ours)
 
-    header = ["Queries", "Points", "Columns", "gpusmote", "torch", "torch's best", "Speed-up"]
-    report.print_table(header, rows())
+    shape = ["Queries", "Points", "Columns", "Order"]
+    report.print_table([*shape, "gpusmote", "torch", "torch's best", "Speed-up"], rows())
     least = np.min(speed_ups)
     verdict = report.verdict(least, at_least=LEAST_SPEED_UP)
     target = f"at least {LEAST_SPEED_UP} times"

@@ -4,6 +4,7 @@ import ctypes
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from importlib.metadata import packages_distributions
 from importlib.util import find_spec
 from typing import Any
 
@@ -21,6 +22,7 @@ from gpusmote.core.sampler import BaseSampler
 OLDEST_CUDA = 12
 TOLERANCE = 1e-4  # normal deviates are float32 even in a float64 table
 CLASS_SIZES = (150, 80)  # the smaller is more than one of LeafSMOTE's leaves
+WIDTH = 12  # enough for the neighbour search to filter by bounds
 
 # Between them, these launch every kernel that a sampler uses. Those marked must agree bit for bit.
 CASES: list[tuple[Callable[..., BaseSampler], bool]] = [
@@ -42,6 +44,12 @@ def run(options: Namespace) -> int:
     cuda = driver_version()
     _report("Driver", "not found" if cuda is None else f"supports CUDA {cuda[0]}.{cuda[1]}")
     _report("CuPy", _cupy_version())
+    if len(installs := sorted(set(packages_distributions().get("cupy", [])))) > 1:
+        _report(
+            "CuPy installs",
+            f"{' and '.join(installs)} overwrite each other's files. Uninstall them all, "
+            "and then install only one.",
+        )
 
     index = options.device.partition(":")[2]
     try:
@@ -100,7 +108,7 @@ def _describe(backend: CudaBackend) -> str:
 
 def _compare(backend: CudaBackend, make: Callable[..., BaseSampler], is_exact: bool) -> bool:
     y = np.repeat([0, 1], CLASS_SIZES)
-    X = np.random.default_rng(0).normal(size=(len(y), 4)) + y[:, None]
+    X = np.random.default_rng(0).normal(size=(len(y), WIDTH)) + y[:, None]
 
     def resample(where: str, *arrays: Any) -> Any:
         return to_host(make(random_state=0, device=where).fit_resample(*arrays)[0])

@@ -105,3 +105,17 @@ def test_check_says_what_to_install(command, monkeypatch, driver, advice):
     status, out, _ = command("check")
     assert status == 0 and advice in out.splitlines()[-1] and device.INSTALL_HINT not in out
     assert command("check", "--device", "cuda").status == 1
+
+
+@pytest.mark.parametrize("names", [[], ["cupy", "cupy-cuda12x"]])
+def test_check_names_two_cupy_installs(command, monkeypatch, tmp_path, names):
+    for name in names:
+        record = tmp_path / f"{name.replace('-', '_')}-14.0.1.dist-info"
+        record.mkdir()
+        (record / "METADATA").write_text(f"Name: {name}\n")
+        (record / "RECORD").write_text("cupy/__init__.py,,\n")
+        (record / "top_level.txt").write_text("cupy\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "cupy", None)
+    out = command("check").out
+    assert ("cupy and cupy-cuda12x" in out) == ("overwrite" in out) == bool(names)
