@@ -85,14 +85,12 @@ def test_any_shape(place, n, width, k, seed):
 def test_bounds_change_no_answer(gpu, metric, dtype, monkeypatch):
     """Clusters at every distance make rounding matter a little, then a lot. Some rows repeat."""
     rng = np.random.default_rng(0)
-    offsets = (
-        rng.normal(size=(12, 13)) * np.geomspace(1, 30 / np.finfo(dtype).eps ** 0.5, 12)[:, None]
-    )
-    cells = rng.normal(size=(1000, 13)) + offsets[np.arange(1000) % 12]
-    points = gpu.put(cells.astype(dtype)[rng.integers(1000, size=2100)])
-    found = gpu.get(gpu.backend.nearest(points[:140], points, 5, metric))
+    reach = np.geomspace(0.01, 2, 12)[:, None] / np.finfo(dtype).eps ** 0.5
+    cells = rng.normal(size=(2000, 13)) + (reach * rng.normal(size=(12, 13)))[np.arange(2000) % 12]
+    points = gpu.put(np.vstack([cells, cells[:100]]).astype(dtype))
+    found = gpu.get(gpu.backend.nearest(points[:250], points, 5, metric))
     monkeypatch.setattr(cuda_neighbors, "BOUNDED_WIDTHS", ())
-    assert (found == gpu.get(gpu.backend.nearest(points[:140], points, 5, metric))).all()
+    assert (found == gpu.get(gpu.backend.nearest(points[:250], points, 5, metric))).all()
 
 
 # The kernels print "i" at each insertion, and "u" for each query that bounds leave unsettled.
@@ -233,3 +231,11 @@ def test_tied_pairs_are_not_ranked_one_by_one(kind, container, monkeypatch):
     points = container(mostly_zeros(kind, 700)[:, :-2])
     CpuBackend().nearest(points, points, 6, Metric())
     assert 0 < sum(ranked) <= 700 * 20
+
+
+@pytest.mark.parametrize("kind", ["large fractions", "many large"])
+def test_sparse_rows_whose_products_lose_the_distance(kind):
+    points = mostly_zeros(kind, 700)
+    matrix = sparse.csr_array(points)
+    found = CpuBackend().nearest(matrix, matrix, 6, Metric())
+    assert (found[:100] == brute_force(points[:100], points, 6, Metric())).all()
