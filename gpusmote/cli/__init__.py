@@ -11,7 +11,7 @@ from importlib.util import find_spec
 
 from gpusmote.cli.arguments import build_parser, install_command
 
-EXTRA = ("duckdb", "pyarrow", "rich")
+EXTRA = ("pyarrow", "rich")
 STOP_SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 ]

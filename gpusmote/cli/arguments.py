@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import gpusmote
 from gpusmote.cli.methods import METHODS, parameters_of
-from gpusmote.files.formats import ENDINGS
+from gpusmote.files.file_types import ENDINGS
 
 
 class Parser(argparse.ArgumentParser):
@@ -97,10 +97,12 @@ def _add_csv_options(parser: Parser) -> None:
     add("--decimal", metavar="MARK", choices=(".", ","), help="the decimal mark: . or ,")
     add("--thousands", metavar="MARK", type=_character, help="the mark between groups of digits")
     add("--unit", metavar="TEXT", action="append", default=[], help="to drop from numbers, as $")
-    add("--missing", metavar="TEXT", action="append", default=[], help="a cell with no value")
+    add("--missing", metavar="TEXT", action="append", default=[], help="means no number or date")
     add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
     add("--separator", metavar="MARK", type=_character, help=r"between cells; \t is a tab")
     add("--skip-rows", metavar="N", type=_count, help="the number of lines above the header")
+    add("--no-header", action="store_true", help="name the columns by position, from 0")
+    add("--quote", metavar="MARK", type=_quote, help='around cells, or none (default: ")')
     add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: UTF-8)")
 
 
@@ -116,6 +118,10 @@ def _count(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 0")
     return int(text)
+
+
+def _quote(text: str) -> str:
+    return "" if text == "none" else _character(text)
 
 
 def _character(text: str) -> str:

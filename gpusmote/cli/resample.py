@@ -15,9 +15,9 @@ from gpusmote.cli.methods import by_class, make_sampler, parse_strategy
 from gpusmote.files.atomic import atomic_file, check_destination
 from gpusmote.files.census import Census
 from gpusmote.files.csv import CsvSource
-from gpusmote.files.csv_rows import Layout
+from gpusmote.files.csv_rows import Dialect
 from gpusmote.files.csv_writer import check_writable, write_csv
-from gpusmote.files.formats import Format, format_of
+from gpusmote.files.file_types import CSV, FileType, file_type_of
 from gpusmote.files.parquet import ParquetSource, output_schema, write_parquet
 from gpusmote.files.resampling import Resampling, require_room
 from gpusmote.files.source import Source
@@ -29,7 +29,7 @@ def run(options: Namespace) -> int:
     seed = secrets.randbelow(10**9) if options.seed is None else options.seed
     sampler = make_sampler(options.method, options.set, seed, options.device)
     backend_for(options.device, CpuBackend(None), None, worth_a_copy=False)
-    strategy, out_format = parse_strategy(options.strategy), format_of(options.output)
+    strategy, out_format = parse_strategy(options.strategy), file_type_of(options.output)
     source = _open(options)
     check_destination(options.output, [options.input, *source.files], options.force)
     if sampler._reads_all_rows:
@@ -70,15 +70,17 @@ def _open(options: Namespace) -> Source:
         )
     if not os.access(path, os.R_OK):
         raise ValueError(f"Cannot read {path}: permission denied.")
-    if path.is_dir() or not format_of(path).is_text:
+    if path.is_dir() or not file_type_of(path, default=CSV).is_text:
         return ParquetSource(path, options.target, options.categorical)
-    layout = Layout(options.separator, options.skip_rows, options.encoding)
+    dialect = Dialect(
+        options.separator, options.skip_rows, options.encoding, options.quote, not options.no_header
+    )
     said = Spelling(
         options.decimal, options.thousands, options.unit, options.missing, options.date_format
     )
     if said.thousands == said.decimal_mark:
         raise ValueError("--thousands and --decimal must differ.")
-    return CsvSource(path, options.target, options.categorical, layout, said)
+    return CsvSource(path, options.target, options.categorical, dialect, said)
 
 
 def _tables(
@@ -93,7 +95,7 @@ def _tables(
 
 
 def _write(
-    file: BinaryIO, to: Format, schema: pa.Schema, tables: Iterator[pa.Table], compression: str
+    file: BinaryIO, to: FileType, schema: pa.Schema, tables: Iterator[pa.Table], compression: str
 ) -> None:
     if to.separator is None:
         write_parquet(file, schema, tables, compression)

@@ -6,52 +6,70 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpusmote.files.csv_rows import CsvRows, Layout
+from gpusmote.files import source
+from gpusmote.files.csv_rows import CsvRows, Dialect
 from gpusmote.files.csv_writer import as_text
 from gpusmote.files.overlap import read_ahead
-from gpusmote.files.readings import Reading
+from gpusmote.files.parsers import Parser
 from gpusmote.files.source import Source, with_column
-from gpusmote.files.spelling import Spelling, without
-from gpusmote.files.survey import CategorySurvey, ColumnSurvey
+from gpusmote.files.spelling import NO_LABEL, PLACEHOLDERS, Spelling, without
+from gpusmote.files.type_inference import LIKE_A_NUMBER, CategoryInference, TypeInference
 
 
 class CsvSource(Source):
     def __init__(
-        self, path: Path, target: str, categorical: Sequence[str], layout: Layout, said: Spelling
+        self, path: Path, target: str, categorical: Sequence[str], dialect: Dialect, said: Spelling
     ) -> None:
-        self.files, self.said = [path], said
-        self.rows = CsvRows(path, layout)
+        self.files, self.target = [path], target
+        self.rows = CsvRows(path, dialect, target)
         self.bytes_per_row = self.rows.bytes_per_row
         try:
             self._choose_columns(self.rows.names, target, categorical)
         except ValueError as error:
             raise ValueError(f"{error} {self._header_hint(target)}".strip()) from error
-        self.surveys = {
-            name: CategorySurvey(name, said)
-            if name in (target, *self.categorical)
-            else ColumnSurvey(name, said, may_group_by_points=self.rows.separator == ";")
+        if dialect.has_header and dialect.skip_rows is None and self._header_is_like_a_row():
+            raise ValueError(
+                f"{path} seems to have no header: it starts with {self.rows.names[:4]}. Pass "
+                f"--no-header if that is data, or --skip-rows {self.rows.n_titles} if it is not."
+            )
+        self.inferences = {
+            name: TypeInference(name, said, may_group_by_points=self.rows.separator == ";")
             for name in self.rows.names
         }
-        self.readings: dict[str, Reading] = {}
+        self.inferences[target] = CategoryInference(target, said._replace(placeholders=NO_LABEL))
+        for name in self.categorical:
+            self.inferences[name] = CategoryInference(
+                name, said._replace(missing=(), placeholders=())
+            )
+        self.parsers: dict[str, Parser] = {}
 
     def labels(self) -> Iterator[pa.ChunkedArray]:
         """A column's type can change in its last row, so this pass looks at them all."""
-        n_rows = 0
+        n_rows = n_bytes = 0
         for table in read_ahead(self._cells()):
-            for survey, column in zip(self.surveys.values(), table.columns, strict=True):
-                survey.see(column.chunk(0), n_rows)
+            for inference, column in zip(self.inferences.values(), table.columns, strict=True):
+                inference.see(column.chunk(0), n_rows)
             n_rows += len(table)
+            n_bytes += table.nbytes
             yield table[self.target]
-        concluded = {name: survey.conclude() for name, survey in self.surveys.items()}
-        self.readings = {name: reading for name, reading in concluded.items() if reading}
+        self.bytes_per_row = max(1, n_bytes // max(1, n_rows))
+        concluded = {name: inference.conclude() for name, inference in self.inferences.items()}
+        self.parsers = {name: parser for name, parser in concluded.items() if parser}
         self.schema = pa.schema(
-            (name, reading.type if reading else pa.string()) for name, reading in concluded.items()
+            (name, parser.type if parser else pa.string()) for name, parser in concluded.items()
         )
         truths = [field.name for field in self.schema if field.type == pa.bool_()]
         self.spelled_columns = [self.target, *truths]
 
     def label_values(self, labels: pa.Array) -> pa.Array:
-        return self.typed(self._plain(pa.table({self.target: labels})))[0]
+        values = self.typed(self._plain(pa.table({self.target: labels})))[0]
+        for label in labels.filter(values.is_null().combine_chunks()).to_pylist():
+            if label and label.strip():
+                raise ValueError(
+                    f"Column {self.target!r} has {label!r}, which means no label. Remove those "
+                    f"rows, or pass --categorical {self.target!r} if it is a class."
+                )
+        return values
 
     def batches(self) -> Iterator[pa.Table]:
         return map(self._plain, self._cells())
@@ -63,7 +81,7 @@ class CsvSource(Source):
         for field in new.schema:
             if (
                 pa.types.is_timestamp(field.type)
-                and str(self.surveys[field.name].example)[10:11] == "T"
+                and str(self.inferences[field.name].example)[10:11] == "T"
             ):
                 text = pc.replace_substring(as_text(new[field.name]), " ", "T")
                 new = with_column(new, field.name, text)
@@ -72,42 +90,50 @@ class CsvSource(Source):
     def notes(self) -> list[str]:
         titles = f"Skipped {self.rows.n_titles} title row(s) above the header."
         return [titles] * bool(self.rows.n_titles) + [
-            f"Column {name!r} is kept as text, since a number would not keep {survey.code!r}."
-            for name, survey in self.surveys.items()
-            if survey.code is not None and not isinstance(survey, CategorySurvey)
+            f"Column {name!r} is kept as text, since a number would not keep {inference.code!r}."
+            for name, inference in self.inferences.items()
+            if inference.code is not None and not isinstance(inference, CategoryInference)
         ]
 
     def _header_hint(self, target: str) -> str:
-        """For a target that is in the file, though not among the names that were found."""
-        if target in self.rows.names:
+        if not self.rows.dialect.has_header:
             return ""
-        if target in self.rows.first_cells:
+        if self._header_is_like_a_row() or (target.isdecimal() and target not in self.rows.names):
+            return "If the file has no header, pass --no-header: columns are then named 0, 1, ..."
+        if any(target in map(str.strip, row) for row in self.rows.first_rows):
             return (
                 f"A lower row has {target!r}: if that is the header, "
                 "pass --skip-rows with the number of lines above it."
             )
-        for mark in ";,\t|":
-            if any(target in map(str.strip, name.split(mark)) for name in self.rows.names):
-                return f"Look for a stray quote that is never closed, or pass --separator {mark!r}."
-        return ""
+        return "If the names are misread, pass --separator." * (len(self.rows.names) == 1)
+
+    def _header_is_like_a_row(self) -> bool:
+        """Names such as 2023 and 2024 are common, so one word above numbers makes a header."""
+        names = self.rows.names
+        if names == [str(position) for position in range(len(names))]:  # as pandas writes them
+            return False
+        numbers = recurring = 0
+        for name, cells in zip(names, zip(*self.rows.first_rows, strict=False), strict=False):
+            below = set(map(str.strip, cells)) - {""}
+            if LIKE_A_NUMBER.match(name):
+                numbers += 1
+            elif name in below or name.lower() in ("", *PLACEHOLDERS):
+                recurring += 1
+            elif name == self.target or all(map(LIKE_A_NUMBER.match, below)):
+                return False
+        return numbers > 0 or recurring == len(names)
 
     def _cells(self) -> Iterator[pa.Table]:
-        for table in self.rows.batches(self.batch_rows):
-            columns = [self._cleared(column.chunk(0)) for column in table.columns]
-            yield pa.table(columns, table.column_names)
-
-    def _cleared(self, cells: pa.Array) -> pa.Array:
-        if self.rows.is_padded:
-            cells = pc.utf8_trim_whitespace(cells)
-            cells = without(cells, pc.equal(cells, ""))
-        if self.said.missing:
-            is_missing = pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(self.said.missing))
-            cells = without(cells, is_missing)
-        return cells
+        for table in self.rows.batches(source.MOST_BATCH_ROWS):
+            if self.rows.is_padded:
+                trimmed = (pc.utf8_trim_whitespace(column.chunk(0)) for column in table.columns)
+                columns = [without(cells, pc.equal(cells, "")) for cells in trimmed]
+                table = pa.table(columns, table.column_names)
+            yield table
 
     def _plain(self, table: pa.Table) -> pa.Table:
         columns = [
-            self.readings[name].plain(cells.chunk(0)) if name in self.readings else cells
+            self.parsers[name].plain(cells.chunk(0)) if name in self.parsers else cells
             for name, cells in zip(table.column_names, table.columns, strict=True)
         ]
         return pa.table(columns, table.column_names)

@@ -7,11 +7,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
-from gpusmote.files.source import MOST_BATCH_ROWS, Source
+from gpusmote.files.source import BATCH_BYTES, MOST_BATCH_ROWS, Source
 
 PROBE_ROWS = 1024
 READ_BUFFER_BYTES = 2**16  # without a buffer, a whole row group is read at once
@@ -30,9 +31,10 @@ class ParquetSource(Source):
         if not self.files:
             raise ValueError(f"The folder {path} holds no Parquet files.")
 
+        self._int96_unit = _int96_unit(self.files)
         self.n_rows, stored_bytes, schemas = 0, 0, []
         for file in self.files:
-            with _opened(file) as parquet:
+            with _opened(file, self._int96_unit) as parquet:
                 self.n_rows += parquet.metadata.num_rows
                 if parquet.schema_arrow not in schemas:
                     schemas.append(parquet.schema_arrow)
@@ -41,6 +43,7 @@ class ParquetSource(Source):
                     codec = group.column(0).compression.lower()
                     self.compression = WRITABLE_CODECS.get(codec, self.compression)
         self.schema = _common_schema(path, schemas, partition_fields)
+        self._widen_dictionaries()
         self._choose_columns(self.schema.names, target, categorical)
         index = (self.schema.pandas_metadata or {}).get("index_columns", [])
         self.index_columns = [name for name in self.schema.names if name in index]
@@ -57,26 +60,122 @@ class ParquetSource(Source):
     def batches(self) -> Iterator[pa.Table]:
         return self._read(self.schema, self.batch_rows)
 
+    def _widen_dictionaries(self) -> None:
+        """Each file or row group has its own categories, and together they may need more bits."""
+        for position, field in enumerate(self.schema):
+            if pa.types.is_dictionary(field.type) and field.type.index_type.bit_width < 32:
+                wide = field.with_type(
+                    pa.dictionary(pa.int32(), field.type.value_type, field.type.ordered)
+                )
+                most, levels = 2 ** (field.type.index_type.bit_width - 1) - 1, set()
+                for table in self._read(pa.schema([wide]), MOST_BATCH_ROWS):
+                    levels.update(table[0].chunk(0).dictionary.to_pylist())
+                    if len(levels) > most:
+                        self.schema = self.schema.set(position, wide)
+                        break
+
     def _read(self, schema: pa.Schema, n_rows: int) -> Iterator[pa.Table]:
         for file, keys in self.partitions.items():
-            with _opened(file) as parquet:
+            with _opened(file, self._int96_unit) as parquet:
                 wanted = None if schema is self.schema else schema.names
-                for batch in filter(len, parquet.iter_batches(n_rows, columns=wanted)):
+                for batch in _bounded_batches(parquet, wanted, n_rows):
                     stored = dict(zip(batch.schema.names, batch.columns, strict=True))
                     columns = [
                         stored[name] if name in stored else pa.repeat(keys.get(name), len(batch))
                         for name in schema.names
                     ]
-                    yield pa.Table.from_arrays(columns, schema=schema)
+                    try:
+                        table = pa.Table.from_arrays(columns, schema=schema)
+                    except pa.ArrowException as error:
+                        raise ValueError(
+                            f"{file} does not fit the types of the other files: {error}"
+                        ) from error
+                    yield table.combine_chunks()
 
 
 @contextmanager
-def _opened(file: Path) -> Iterator[pq.ParquetFile]:
+def _opened(file: Path, int96_unit: str) -> Iterator[pq.ParquetFile]:
     with pa.OSFile(str(file)) as stream:
         try:
-            yield pq.ParquetFile(stream, buffer_size=READ_BUFFER_BYTES, pre_buffer=False)
+            yield pq.ParquetFile(
+                stream,
+                buffer_size=READ_BUFFER_BYTES,
+                pre_buffer=False,
+                coerce_int96_timestamp_unit=int96_unit,
+                page_checksum_verification=True,
+            )
         except (pa.ArrowInvalid, OSError) as error:
             raise ValueError(f"Cannot read {file} as Parquet: {error}") from error
+
+
+def _bounded_batches(
+    parquet: pq.ParquetFile, names: list[str] | None, n_rows: int
+) -> Iterator[pa.Table]:
+    """No metadata tells where text is long, so it is read in small steps that are then joined."""
+    unbounded = [
+        field.name
+        for field in parquet.schema_arrow
+        if (names is None or field.name in names) and _varies_in_size(field.type)
+    ]
+    step = n_rows
+    if unbounded:
+        groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
+        widest = max((g.total_byte_size // max(1, g.num_rows) for g in groups), default=0)
+        step = min(n_rows, PROBE_ROWS, 1 + BATCH_BYTES // max(1, widest))
+
+    def halved(table: pa.Table) -> Iterator[pa.Table]:
+        if len(table) > 1 and table.select(unbounded).nbytes > BATCH_BYTES:
+            yield from chain(halved(table[: len(table) // 2]), halved(table[len(table) // 2 :]))
+        else:
+            yield table
+
+    held: list[pa.RecordBatch] = []
+    held_rows = held_bytes = 0
+    for batch in filter(len, parquet.iter_batches(step, columns=names)):
+        held.append(batch)
+        held_rows += len(batch)
+        held_bytes += batch.get_total_buffer_size()
+        if held_rows + step > n_rows or held_bytes >= BATCH_BYTES * 3 // 4:
+            yield from halved(pa.Table.from_batches(held))
+            held, held_rows, held_bytes = [], 0, 0
+    if held:
+        yield from halved(pa.Table.from_batches(held))
+
+
+def _varies_in_size(kind: pa.DataType) -> bool:
+    has_one_size = pa.types.is_primitive, pa.types.is_decimal, pa.types.is_dictionary
+    return not any(test(kind) for test in has_one_size)
+
+
+def _int96_unit(files: list[Path]) -> str:
+    """Spark's and Impala's times have nanoseconds and any year. Arrow's have one or the other."""
+    distant = precise = None
+    for file in files:
+        with _opened(file, "us") as coarse, _opened(file, "ns") as fine:
+            for name in (leaf.path for leaf in coarse.schema if leaf.physical_type == "INT96"):
+                readers = (each.iter_batches(columns=[name]) for each in (coarse, fine))
+                for batches in zip(*readers, strict=True):
+                    micros, nanos = (_ticks(batch[0]) for batch in batches)
+                    if (abs(micros) >= 2**63 // 1000).any():
+                        distant = name
+                    if (micros * 1000 != nanos).any():  # both sides overflow alike
+                        precise = name
+    if distant and precise:
+        raise ValueError(
+            f"Column {distant!r} has times outside the years 1678 to 2261, and {precise!r} has "
+            "nanoseconds. No timestamp type keeps both: write the input with microseconds."
+        )
+    return "us" if distant else "ns"
+
+
+def _ticks(times: pa.Array) -> Any:
+    """Of the one column of times that may lie within lists, maps and structs."""
+    if pa.types.is_struct(times.type):
+        return np.concatenate([_ticks(child) for child in times.flatten()])
+    if times.type.num_fields:
+        return _ticks(times.values)
+    is_time = pa.types.is_timestamp(times.type)
+    return times.drop_null().cast(pa.int64()).to_numpy() if is_time else np.empty(0, np.int64)
 
 
 def _partitions(path: Path) -> tuple[dict[Path, dict[str, Any]], list[pa.Field]]:
@@ -113,12 +212,28 @@ def _common_schema(path: Path, schemas: list[pa.Schema], partitions: list[pa.Fie
             schema = pa.unify_schemas(schemas, promote_options="permissive")
         except pa.ArrowException as error:
             raise ValueError(f"The files in {path} have different schemas: {error}") from error
+        for field in chain.from_iterable(schemas):
+            common = schema.field(field.name).type
+            if _count_exact(field.type) > _count_exact(common):  # other casts check each value
+                raise ValueError(
+                    f"Column {field.name!r} is {field.type} in some files of {path}, and {common} "
+                    "would not keep its values. Write all the files with one type."
+                )
         for position, field in enumerate(schema):
             if any(field.name not in other.names for other in schemas):
                 schema = schema.set(position, field.with_nullable(True))
     for field in partitions:
         schema = schema if field.name in schema.names else _with_field(schema, field)
     return schema
+
+
+def _count_exact(kind: pa.DataType) -> int:
+    """The decimals and texts within a type, which Arrow would promote to floats and bytes."""
+    if pa.types.is_dictionary(kind):
+        return _count_exact(kind.value_type)
+    children = (kind.field(position).type for position in range(kind.num_fields))
+    is_exact = pa.types.is_decimal(kind) or kind in (pa.string(), pa.large_string())
+    return int(is_exact) + sum(map(_count_exact, children))
 
 
 def _with_field(schema: pa.Schema, field: pa.Field) -> pa.Schema:

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
-import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpusmote.files.csv_rows import connect
-
-MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", "-", ".")
+NO_LABEL = ("na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?", ".")
+PLACEHOLDERS = (*NO_LABEL, "none", "-")  # these two are also names of classes
 SPACES = " \u00a0\u202f\u2009"
 
 DAY_FIRST = ("%d/%m/%Y", "%d-%m-%Y")
@@ -19,12 +20,7 @@ UNAMBIGUOUS_DAYS = (
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d-%b-%Y"),
     *("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
 )
-CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
-
-# DuckDB's %Y takes 24 for the year 24, which nobody means.
-_PARSE_DATES = """
-    SELECT CASE WHEN year(moment) >= 1000 THEN epoch_us(moment) END AS us
-    FROM (SELECT try_strptime(cell, $formats) AS moment FROM cells)"""
+CLOCKS = (" %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 
 
 class Spelling(NamedTuple):
@@ -35,15 +31,24 @@ class Spelling(NamedTuple):
     units: Sequence[str] = ()
     missing: Sequence[str] = ()
     date_format: str | None = None
+    placeholders: Sequence[str] = PLACEHOLDERS  # missing too, in upper or lower case
 
     @property
     def decimal_mark(self) -> str:
         return self.decimal or ("," if self.thousands == "." else ".")
 
+    def trimmed(self, cells: pa.Array) -> pa.Array:
+        """Without surrounding spaces, and with null for each way to write that there is none."""
+        cells = pc.utf8_trim_whitespace(cells)
+        if self.missing:
+            cells = without(cells, pc.is_in(cells, pa.array(self.missing)))
+        return without(cells, pc.is_in(pc.ascii_lower(cells), pa.array(["", *self.placeholders])))
+
     def plain_numbers(self, cells: pa.Array) -> pa.Array:
+        cells = self.trimmed(cells)
         for unit in self.units:
-            cells = pc.replace_substring(cells, unit, "")
-        cells = pc.replace_substring(trimmed(cells), "\N{MINUS SIGN}", "-")
+            cells = self.trimmed(pc.replace_substring(cells, unit, ""))
+        cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
         if self.thousands:
             mark = f"[{SPACES if self.thousands.isspace() else re.escape(self.thousands)}]"
             grouped = rf"^[-+]?\d{{1,3}}({mark}\d{{2,3}})*{mark}\d{{3}}([{self.decimal_mark}]\d*)?$"
@@ -53,34 +58,33 @@ class Spelling(NamedTuple):
             cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
         return cells
 
-
-def trimmed(cells: pa.Array) -> pa.Array:
-    """Without surrounding spaces, and with null for the usual ways to write that there is none."""
-    cells = pc.utf8_trim_whitespace(cells)
-    return without(cells, pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)))
+    def plain_dates(self, days: tuple[str, ...], cells: pa.Array) -> pa.Array:
+        """Cells in one of these formats, with or without a time, as ISO 8601. Others are left."""
+        cells = self.trimmed(cells)
+        if "%H" in days[0] or "%I" in days[0]:
+            return pc.coalesce(_iso(cells, days, slice(None)), cells)
+        # Days and times of day repeat far more than their pairs, so each is parsed by itself.
+        parts = pc.extract_regex(cells, r"^(?P<day>.*?)(?P<clock> \d\d?:\d\d.*|)$")
+        day, clock = parts.flatten()
+        clock = pc.if_else(pc.equal(clock, ""), "", _iso(clock, CLOCKS, slice(10, None)))
+        joined = pc.binary_join_element_wise(_iso(day, days, slice(10)), clock, "")
+        return pc.coalesce(joined, cells)
 
 
 def without(cells: pa.Array, is_missing: pa.Array) -> pa.Array:
     return pc.if_else(is_missing, None, cells) if pc.any(is_missing).as_py() else cells
 
 
-def plain_dates(days: Sequence[str], cells: pa.Array) -> pa.Array:
-    """Cells in one of these formats, with or without a time, as ISO 8601. Others are left."""
-    cells = trimmed(cells)
-    distinct = pc.unique(cells)
-    has_clock = any(code in days[0] for code in ("%H", "%I"))
-    formats = [day + clock for day in days for clock in (CLOCKS[:1] if has_clock else CLOCKS)]
-    with connect() as database:
-        database.register("cells", pa.table({"cell": distinct}))
-        try:
-            ticks = pa.array(
-                database.execute(_PARSE_DATES, {"formats": formats}).fetchnumpy()["us"]
-            )
-        except duckdb.Error as error:
-            raise ValueError(f"--date-format: {error}") from error
-    moments = ticks.cast(pa.timestamp("us")).cast(pa.string())
-    plain = pc.replace_substring_regex(moments, r"(\.0+)?$", "Z" if "%z" in days[0] else "")
-    if not has_clock:
-        dates = pc.utf8_slice_codeunits(plain, 0, len("2024-01-31"))
-        plain = pc.if_else(pc.match_substring(distinct, ":"), plain, dates)
-    return pc.coalesce(plain, distinct).take(pc.index_in(cells, distinct))
+def _iso(cells: pa.Array, formats: tuple[str, ...], part: slice) -> pa.Array:
+    """Arrow's own strptime has no fractions of a second, and takes 30 February for 1 March."""
+    encoded = cells.dictionary_encode()
+    moments = (_parsed(cell, formats) for cell in encoded.dictionary.to_pylist())
+    return pa.array([text and text[part] for text in moments], pa.string()).take(encoded.indices)
+
+
+@lru_cache(2**17)  # every second of a day
+def _parsed(cell: str, formats: tuple[str, ...]) -> str | None:
+    for pattern in formats:
+        with suppress(ValueError):
+            return datetime.strptime(cell, pattern).isoformat(" ")
+    return None

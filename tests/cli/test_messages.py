@@ -67,7 +67,7 @@ def test_a_mistake_is_one_line(command, arguments, fact):
 
 
 def test_a_missing_extra_says_how_to_install_it(command, monkeypatch):
-    monkeypatch.setitem(sys.modules, "duckdb", None)
+    monkeypatch.setitem(sys.modules, "rich", None)
     assert re.search(r'pip install ".+\[cli\]"', command.refusal("in.parquet", "out.csv"))
 
 

@@ -1,5 +1,6 @@
 """How much host memory is left. Linux grants allocations that it cannot back, so we ask first."""
 
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -8,7 +9,17 @@ import numpy as np
 from gpusmote.backends.protocol import SCRATCH_BYTES
 
 ALWAYS_FITS = 2**28
-CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+CGROUPS = Path("/sys/fs/cgroup")
+OWN_CGROUPS = Path("/proc/self/cgroup")
+# By controller, which only version 1 names: the limit, the use, and the file cache within that use.
+CGROUP_FILES = {
+    "": ("memory.max", "memory.current", ("active_file", "inactive_file")),
+    "memory": (
+        "memory.limit_in_bytes",
+        "memory.usage_in_bytes",
+        ("total_active_file", "total_inactive_file"),
+    ),
+}
 
 
 def has_room(n_bytes: int) -> bool:
@@ -34,17 +45,29 @@ def keep_scratch() -> None:
 
 
 def _linux_limits() -> list[int]:
-    limits = [int(text) for text in map(_read, CONTAINER_LIMITS) if text.isdigit()]
+    limits = list(_free_in_cgroups())
     free = [
         int(line.split()[1]) * 1024
-        for line in _read("/proc/meminfo").splitlines()
+        for line in _read(Path("/proc/meminfo")).splitlines()
         if line.startswith(("MemAvailable:", "SwapFree:"))
     ]
     return [*limits, sum(free)] if free else limits
 
 
-def _read(path: str) -> str:
+def _free_in_cgroups() -> Iterator[int]:
+    """Under each limit: a container's is at the root, and a batch job's lies further down."""
+    own = dict(line.split(":", 2)[1:] for line in _read(OWN_CGROUPS).splitlines())
+    for controller, (limit_file, use_file, caches) in CGROUP_FILES.items():
+        group = Path(own.get(controller, "").lstrip("/"))
+        for folder in (CGROUPS / controller / level for level in (group, *group.parents)):
+            if (limit := _read(folder / limit_file)).isdigit():
+                counts = dict(map(str.split, _read(folder / "memory.stat").splitlines()))
+                reclaimable = sum(int(counts.get(name, 0)) for name in caches)
+                yield int(limit) - int(_read(folder / use_file) or 0) + reclaimable
+
+
+def _read(path: Path) -> str:
     try:
-        return Path(path).read_text().strip()
+        return path.read_text().strip()
     except OSError:
         return ""

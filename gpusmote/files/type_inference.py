@@ -1,39 +1,44 @@
 """Deciding what a CSV column holds, from every cell of it, and refusing to guess."""
 
 import re
+from collections import Counter
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpusmote.files import readings
-from gpusmote.files.readings import Reading
-from gpusmote.files.spelling import SPACES, Spelling, trimmed
+from gpusmote.files import parsers
+from gpusmote.files.parsers import Parser
+from gpusmote.files.spelling import SPACES, Spelling
 
 SAMPLE_CELLS = 1000
+SAMPLE_CHARACTERS = 100  # of a cell: no number or date is longer
 EXACT_FLOATS = 2.0**53
 
 _GROUP = f"[.,'\N{RIGHT SINGLE QUOTATION MARK}_{SPACES}]"
-_DIGITS = rf"(\d*[.,]?\d+|\d{{1,3}}({_GROUP}\d{{2,3}})*{_GROUP}\d{{3}}([.,]\d+)?)([eE][-+]?\d+)?"
-_SIGNS = f"[-+\N{MINUS SIGN}()<>%\\p{{Sc}}{SPACES}]*"
-LIKE_A_NUMBER = rf"^'?{_SIGNS}{_DIGITS}{_SIGNS}( \pL{{1,3}})?$"
-LIKE_A_DATE = (
-    r"^(\d{1,4}[/-]\d\d?[/-]\d{1,4}|\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d?\.\d\d?|\d\d\.\d\d\.\d\d"
-    r"|\d\d?[ -]\pL{3,9}[ -]\d{2,4}|\pL{3,9} \d\d?,? \d{4})($|[ T]\d)"
+_DIGITS = rf"((\d*[.,])?\d+|\d{{1,3}}({_GROUP}\d{{2,3}})*{_GROUP}\d{{3}}([.,]\d+)?)([eE][-+]?\d+)?"
+_CURRENCIES = "$¢£¤¥֏؋৳฿៛﷼\u20a0-\u20cf"
+_SIGNS = f"[-+\N{MINUS SIGN}()<>%{_CURRENCIES}{SPACES}]*"
+_LETTER = r"[^\W\d_]"
+# These two are for Python: Arrow would compile them again for each column of a wide file.
+LIKE_A_NUMBER = re.compile(rf"'?{_SIGNS}{_DIGITS}{_SIGNS}( {_LETTER}{{1,3}})?$")
+LIKE_A_DATE = re.compile(
+    r"(\d{1,4}[/-]\d\d?[/-]\d{1,4}|\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d?\.\d\d?|\d\d\.\d\d\.\d\d"
+    rf"|\d\d?[ -]{_LETTER}{{3,9}}[ -]\d{{2,4}}|{_LETTER}{{3,9}} \d\d?,? \d{{4}})($|[ T]\d)"
 )
 CODE = r"^(0\d+|0[xX][[:xdigit:]]+|\+\d{8,}|-?\d{17,})$"
 POINT_AS_THOUSANDS = r"^\s*-?(0|[1-9]\d{0,2}(\.\d{3})?)\s*$"
 
 
-class ColumnSurvey:
+class TypeInference:
     """A column of features. It is shown each batch of cells, and then concludes."""
 
     def __init__(self, name: str, said: Spelling, *, may_group_by_points: bool = False) -> None:
         self.name, self.said = name, said
-        self.candidates: list[Reading] | None = None  # until a cell holds a value
+        self.candidates: list[Parser] | None = None  # until a cell holds a value
         self.example: str | None = None
         self.code: str | None = None  # a cell that a number would not keep
         self.may_group_by_points = may_group_by_points and not (said.decimal or said.thousands)
-        self._sample = pa.array([], pa.string())  # of a column that is text so far
+        self._sample: list[str] = []  # of a column that is text so far
         self._is_empty = True
         self._has_placeholders = False  # such as NA, in batches before the first value
 
@@ -46,33 +51,33 @@ class ColumnSurvey:
             return
         is_first = self.candidates is None
         if is_first:
-            filled = trimmed(cells).drop_null()
+            filled = self.said.trimmed(cells).drop_null()
             if not len(filled):
                 self._has_placeholders = True
                 return
             self.example = filled[0].as_py()
-        tried = self._possible_readings() if self.candidates is None else self.candidates
+        tried = self._possible_parsers() if self.candidates is None else self.candidates
 
         self.candidates = []
-        for reading in tried:
-            if (values := reading.read(cells)) is not None:
-                self.candidates.append(reading)
-                reading.needs_tidying |= self._has_placeholders
-                if reading.type in readings.NUMBERS:
-                    self._check_numbers(cells, values, reading)
-                if not reading.is_a_guess:
+        for parser in tried:
+            if (values := parser.read(cells)) is not None:
+                self.candidates.append(parser)
+                parser.needs_tidying |= self._has_placeholders
+                if parser.type in parsers.NUMBERS:
+                    self._check_numbers(cells, values, parser)
+                if not parser.is_a_guess:
                     break
         if not self.candidates:
             self._first_text = cells, first_row
             self._check_text(cells, None if is_first else tried)
 
-    def conclude(self) -> Reading | None:
+    def conclude(self) -> Parser | None:
         """How to read the column, or None if it is text."""
         if self._is_empty:
-            return Reading(trimmed, (pa.float64(),))
+            return Parser(self.said.trimmed, (pa.float64(),))
         if self.code is not None or not self.candidates:
             return None
-        reading, *rivals = self.candidates
+        parser, *rivals = self.candidates
         if rivals:
             mark = "/" if "/" in str(self.example) else "-"
             raise ValueError(
@@ -80,27 +85,31 @@ class ColumnSurvey:
                 f"month may come first. Pass --date-format %d{mark}%m{mark}%Y "
                 f"or --date-format %m{mark}%d{mark}%Y."
             )
-        if self.may_group_by_points and reading.type == pa.float64():
+        if self.may_group_by_points and parser.type == pa.float64():
             raise ValueError(
                 f"Column {self.name!r} has numbers such as {self.example!r}, in which the point "
                 "may mark decimals or thousands. Pass --decimal . or --thousands . to say which."
             )
-        return reading
+        return parser
 
-    def _possible_readings(self) -> list[Reading]:
-        plain = [readings.numbers(self.said), readings.truths(), *readings.iso_times()]
+    def _possible_parsers(self) -> list[Parser]:
+        plain = [
+            parsers.numbers(self.said),
+            parsers.truths(self.said),
+            *parsers.iso_times(self.said),
+        ]
         if self.said.date_format and re.search(r"\d", str(self.example)):
-            chosen, *others = readings.other_times(self.said)
+            chosen, *others = parsers.other_times(self.said)
             return [chosen, *plain, *others]
-        if _matching(pa.array([self.example]), LIKE_A_DATE):
-            return [*plain, *readings.other_times(self.said)]
+        if LIKE_A_DATE.match(str(self.example)):
+            return [*plain, *parsers.other_times(self.said)]
         return plain
 
-    def _check_numbers(self, cells: pa.Array, values: pa.Array, reading: Reading) -> None:
-        text = pc.utf8_trim_whitespace(cells) if reading.needs_tidying else cells
+    def _check_numbers(self, cells: pa.Array, values: pa.Array, parser: Parser) -> None:
+        text = pc.utf8_trim_whitespace(cells) if parser.needs_tidying else cells
         # Comparisons pick out the few cells that could be codes, far faster than a pattern.
         suspect = pc.and_(pc.greater_equal(text, "00"), pc.less(text, "1"))
-        if reading.type == pa.float64():
+        if parser.type == pa.float64():
             is_rounded = pc.greater_equal(pc.abs(values), EXACT_FLOATS)
             suspect = pc.or_(suspect, pc.or_(is_rounded, pc.starts_with(text, "+")))
         if codes := _matching(text.filter(suspect), CODE):
@@ -111,28 +120,30 @@ class ColumnSurvey:
             pointed = _matching(filled, r"\.")
             self.example = pointed[0].as_py() if pointed else self.example
 
-    def _check_text(self, cells: pa.Array, fitted: list[Reading] | None = None) -> None:
+    def _check_text(self, cells: pa.Array, fitted: list[Parser] | None = None) -> None:
         """Refuse text that is mostly numbers or dates. ``fitted`` read all the earlier rows."""
-        latest = trimmed(_thinned(cells.drop_null())).drop_null()
-        self._sample = sample = pa.concat_arrays([_thinned(self._sample), latest])
-        if codes := _matching(latest, r"^0\d+$"):
-            self.code = codes[0].as_py()
+        latest = self.said.trimmed(_thinned(cells.drop_null())).drop_null()
+        latest = pc.utf8_slice_codeunits(latest, 0, SAMPLE_CHARACTERS).to_pylist()
+        self._sample = _thinned(self._sample) + latest
+        sample = Counter(self._sample)
+        self.code = next((cell for cell in sample if re.fullmatch(r"0\d+", cell)), None)
+        if self.code is not None:
             return
         if fitted is None and _is_mostly(sample, LIKE_A_NUMBER):
-            fitted = [readings.numbers(self.said)]
+            fitted = [parsers.numbers(self.said)]
         if fitted is None and _is_mostly(sample, LIKE_A_DATE):
-            fitted = [*readings.iso_times(), *readings.other_times(self.said)]
+            fitted = [*parsers.iso_times(self.said), *parsers.other_times(self.said)]
         if fitted and fitted[0].type != pa.bool_():
             cells, first_row = self._first_text
-            row = max(reading.first_misfit(cells) for reading in fitted)
+            row = max(parser.first_misfit(cells) for parser in fitted)
             raise self._misfit(fitted[0], cells[row].as_py().strip(), first_row + row)
 
-    def _misfit(self, reading: Reading, cell: str, row: int) -> ValueError:
-        holds = "numbers" if reading.type in readings.NUMBERS else "dates"
+    def _misfit(self, parser: Parser, cell: str, row: int) -> ValueError:
+        holds = "numbers" if parser.type in parsers.NUMBERS else "dates"
         cure = f"--missing {cell!r} if that means no value"
         if holds == "dates" and re.search(r"\d", cell):
             cure = "its format, as in --date-format %d/%m/%y"
-        elif _matching(pa.array([cell]), LIKE_A_NUMBER):
+        elif LIKE_A_NUMBER.match(cell):
             cure = _number_options(cell) or cure
         return ValueError(
             f"Column {self.name!r} holds {holds}, but row {row + 1:,} has {cell!r}. "
@@ -140,19 +151,19 @@ class ColumnSurvey:
         )
 
 
-class CategorySurvey(ColumnSurvey):
+class CategoryInference(TypeInference):
     """The target, or a column that the user calls a category. Whatever it holds may be text."""
 
-    def _possible_readings(self) -> list[Reading]:
-        return [readings.numbers(self.said), readings.truths()]
+    def _possible_parsers(self) -> list[Parser]:
+        return [parsers.numbers(self.said), parsers.truths(self.said)]
 
-    def _check_numbers(self, cells: pa.Array, values: pa.Array, reading: Reading) -> None:
-        super()._check_numbers(cells, values, reading)
-        if reading.type == pa.float64():  # as categories, 1.1 and 1.10 may differ
+    def _check_numbers(self, cells: pa.Array, values: pa.Array, parser: Parser) -> None:
+        super()._check_numbers(cells, values, parser)
+        if parser.type == pa.float64():  # as categories, 1.1 and 1.10 may differ
             fractions = cells.filter(pc.not_equal(values, pc.floor(values)))
             self.code = fractions[0].as_py() if len(fractions) else self.code
 
-    def _check_text(self, cells: pa.Array, fitted: list[Reading] | None = None) -> None:
+    def _check_text(self, cells: pa.Array, fitted: list[Parser] | None = None) -> None:
         pass
 
 
@@ -164,10 +175,10 @@ def _matching(cells: pa.Array, pattern: str) -> pa.Array:
     return cells.filter(pc.match_substring_regex(cells, pattern)) if len(cells) else cells
 
 
-def _is_mostly(cells: pa.Array, pattern: str) -> bool:
+def _is_mostly(counts: Counter[str], pattern: re.Pattern[str]) -> bool:
     """By cells, or by distinct values: one placeholder may fill most of a numeric column."""
-    parts = cells, pc.unique(cells)
-    return any(2 * len(_matching(part, pattern)) > len(part) for part in parts)
+    matching = [count for cell, count in counts.items() if pattern.match(cell)]
+    return 2 * len(matching) > len(counts) or 2 * sum(matching) > counts.total()
 
 
 def _number_options(cell: str) -> str | None:

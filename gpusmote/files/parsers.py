@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpusmote.files import spelling
-from gpusmote.files.spelling import Spelling, plain_dates, trimmed
+from gpusmote.files.spelling import Spelling
 
 PROBE_CELLS = 64  # a cast that fails is slow, so a few cells go first
 NUMBERS = (pa.int64(), pa.float64())
@@ -17,13 +17,13 @@ ZONED_TIMES = tuple(pa.timestamp(unit, "UTC") for unit in ("s", "us", "ns"))
 
 
 @dataclass
-class Reading:
+class Parser:
     """One way to read a column. It adapts to the cells that it is shown."""
 
     tidy: Callable[[pa.Array], pa.Array]
     types: tuple[pa.DataType, ...]  # those that have held every cell, the narrowest first
     needs_tidying: bool = False
-    is_a_guess: bool = False  # another reading may fit the same cells
+    is_a_guess: bool = False  # another parser may fit the same cells
 
     @property
     def type(self) -> pa.DataType:
@@ -57,22 +57,22 @@ class Reading:
         return low
 
 
-def numbers(said: Spelling) -> Reading:
-    return Reading(said.plain_numbers, NUMBERS, needs_tidying=said.decimal_mark == ",")
+def numbers(said: Spelling) -> Parser:
+    return Parser(said.plain_numbers, NUMBERS, said.decimal_mark == "," or bool(said.missing))
 
 
-def truths() -> Reading:
-    return Reading(trimmed, (pa.bool_(),))
+def truths(said: Spelling) -> Parser:
+    return Parser(said.trimmed, (pa.bool_(),), bool(said.missing))
 
 
-def iso_times() -> list[Reading]:
-    return [Reading(trimmed, TIMES), Reading(trimmed, ZONED_TIMES)]
+def iso_times(said: Spelling) -> list[Parser]:
+    return [Parser(said.trimmed, types, bool(said.missing)) for types in (TIMES, ZONED_TIMES)]
 
 
-def other_times(said: Spelling) -> list[Reading]:
-    def spelled(*days: str, is_a_guess: bool = False) -> Reading:
+def other_times(said: Spelling) -> list[Parser]:
+    def spelled(*days: str, is_a_guess: bool = False) -> Parser:
         types = ZONED_TIMES if "%z" in days[0] else TIMES
-        return Reading(partial(plain_dates, days), types, True, is_a_guess)
+        return Parser(partial(said.plain_dates, days), types, True, is_a_guess)
 
     clear = spelled(*spelling.UNAMBIGUOUS_DAYS)
     orders = [
