@@ -60,6 +60,14 @@ def test_a_wrong_result_is_refused(cells, value, failure):
         check_balanced("wrong", X, y, result)
 
 
+def test_wide_files_give_the_same_rows_in_both_formats(capsys, monkeypatch):
+    pytest.importorskip("duckdb")
+    wide_files = import_module("bench.scale.wide_files")
+    monkeypatch.setattr(wide_files, "CELLS", {"text": wide_files.CELLS["text"]})
+    wide_files.main(["--columns", "3"])
+    assert "CSV over Parquet, text" in capsys.readouterr().out
+
+
 def test_verdicts():
     verdicts = [report.verdict(value, at_least=3) for value in (3, 2.9, np.nan)]
     assert verdicts == ["met", "missed", "not measured"]

@@ -114,12 +114,16 @@ class CsvSource(Source):
             return False
         numbers = recurring = 0
         for name, cells in zip(names, zip(*self.rows.first_rows, strict=False), strict=False):
-            below = set(map(str.strip, cells)) - {""}
+            below = [cell.strip() for cell in cells]
             if LIKE_A_NUMBER.match(name):
                 numbers += 1
-            elif name in below or name.lower() in ("", *PLACEHOLDERS):
+            elif name.lower() in ("", *PLACEHOLDERS):
                 recurring += 1
-            elif name == self.target or all(map(LIKE_A_NUMBER.match, below)):
+            elif 2 * sum(bool(LIKE_A_NUMBER.match(cell)) for cell in below) > len(below):
+                return False
+            elif name in below:
+                recurring += 1
+            elif name == self.target:
                 return False
         return numbers > 0 or recurring == len(names)
 

@@ -65,11 +65,13 @@ class CsvRows:
         self.is_padded = _is_padded([header]) or _is_padded(below)
         self._lines_above = dialect.skip_rows or 0
         if dialect.has_header:
-            last_line = list(heads[self.separator])[self.n_titles]
-            header = self._head(start, self.separator)[last_line]  # now that padding is known
+            first, last = [0, *heads[self.separator]][self.n_titles : self.n_titles + 2]
+            lines = list(islice(io.StringIO(start, newline=""), first, last))
+            strict = filter(_filled, self._reader(lines, self.separator, strict=True))
+            header = self._next_row(strict, self._lines_above + first + 1, lines[0])
             width = max(at for at, cell in enumerate(header) if cell.strip()) + 1
             self.names = [cell.strip() for cell in header[:width]]
-            self._lines_above += last_line
+            self._lines_above += last
         else:
             self.names = [str(position) for position in range(len(header))]
         self.first_rows = below
@@ -144,23 +146,26 @@ class CsvRows:
         reader = self._reader(chain(lines, more), self.separator, strict=True)
         cells: list[str | None] = []
         while (at := reader.line_num) < len(lines):
-            where = f"Line {n_above + at + 1:,} of {self.path} ({lines[at][:60].strip()!r})"
-            try:
-                row = next(reader)
-            except csv.Error as error:
-                raise ValueError(
-                    f"{where} has a stray quote: {error}. Mend it (a quote within quotes is "
-                    "doubled), or pass --quote none if quotes are ordinary characters."
-                ) from error
+            row = self._next_row(reader, n_above + at + 1, lines[at])
             if len(row) >= width and not _filled(row[width:]):
                 cells += (cell or None for cell in row[:width])
             elif _filled(row):
-                raise ValueError(
-                    f"{where} has {len(row)} cells, not {width}. Mend it, or pass --separator, "
-                    "--skip-rows or --quote none if the file is misread."
-                )
+                fault = f"has {len(row)} cells, not {width}"
+                raise self._bad_line(n_above + at + 1, lines[at], fault)
         columns = [pa.array(cells[at::width], pa.string()) for at in range(width)]
         return pa.table(columns, self.names), reader.line_num
+
+    def _next_row(self, reader: Iterator[Row], number: int, line: str) -> Row:
+        try:
+            return next(reader)
+        except csv.Error as error:
+            raise self._bad_line(number, line, f"has a stray quote ({error})") from error
+
+    def _bad_line(self, number: int, line: str, fault: str) -> ValueError:
+        return ValueError(
+            f"Line {number:,} of {self.path} ({line[:60].strip()!r}) {fault}. Mend it, or pass "
+            "--quote none, --separator or --skip-rows if the file is misread."
+        )
 
     def _refuse_swallowed_rows(self, block: str, table: pa.Table, n_above: int) -> None:
         """Two stray quotes make one valid cell of the rows between them."""

@@ -208,6 +208,7 @@ def _partitions(path: Path) -> tuple[dict[Path, dict[str, Any]], list[pa.Field]]
 def _common_schema(path: Path, schemas: list[pa.Schema], partitions: list[pa.Field]) -> pa.Schema:
     schema = schemas[0]
     if len(schemas) > 1:
+        schemas = _decoded_where_mixed(schemas)
         try:
             schema = pa.unify_schemas(schemas, promote_options="permissive")
         except pa.ArrowException as error:
@@ -225,6 +226,21 @@ def _common_schema(path: Path, schemas: list[pa.Schema], partitions: list[pa.Fie
     for field in partitions:
         schema = schema if field.name in schema.names else _with_field(schema, field)
     return schema
+
+
+def _decoded_where_mixed(schemas: list[pa.Schema]) -> list[pa.Schema]:
+    """A column that is categorical in only some of the files is read as its plain values."""
+    plain = {
+        field.name
+        for field in chain.from_iterable(schemas)
+        if not (pa.types.is_dictionary(field.type) or pa.types.is_null(field.type))
+    }
+
+    def decoded(field: pa.Field) -> pa.Field:
+        is_mixed = field.name in plain and pa.types.is_dictionary(field.type)
+        return field.with_type(field.type.value_type) if is_mixed else field
+
+    return [pa.schema(map(decoded, schema), schema.metadata) for schema in schemas]
 
 
 def _count_exact(kind: pa.DataType) -> int:

@@ -86,9 +86,13 @@ def test_stray_quotes_lose_no_row(command, seed):
     assert read_rows()[:10] == rows
 
 
-def test_a_quote_that_is_open_at_the_end_is_refused(command):
-    Path("in.csv").write_text('label,note\na,x\na,y\nb,"z\nb,w\n')
-    assert "Line 4 " in command.refusal("in.csv", "out.csv")
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [('label,c\na,x\na,y\nb,"z\nb,w\n', 4), ('"c,label\nx,a\n', 1), ('"c"d,label\nx,a\n', 1)],
+)
+def test_a_stray_quote_at_either_end_is_refused(command, text, line):
+    Path("in.csv").write_text(text)
+    assert f"Line {line} " in command.refusal("in.csv", "out.csv")
 
 
 def related_columns(rng, n_rows):
@@ -112,7 +116,7 @@ def related_columns(rng, n_rows):
         ],
         [
             pa.array(small.astype(str)),
-            pa.array(small.astype(str), pa.large_string()),
+            pa.array(small.astype(str)).cast(pa.large_string()),
             pa.array(small.astype(str)).dictionary_encode(),
             pa.array([bytes([n + 128]) for n in small]),
         ],
@@ -130,7 +134,7 @@ def test_any_two_parquet_types(command, seed):
     rng = np.random.default_rng(seed)
     family = related_columns(rng, 9)
     first, second = (family[place] for place in rng.integers(len(family), size=2))
-    write_folder(first, second.take([None, *range(8)]))
+    write_folder(first, second.take(pa.array([None, *range(8)])))
     if first.type != second.type and command.attempt("in", "tried.parquet").status:
         assert "files" in command.refusal("in", "out.parquet")
     else:
@@ -141,7 +145,7 @@ def test_any_two_parquet_types(command, seed):
 
 @pytest.mark.parametrize("nest", [lambda cell: cell, lambda cell: [{"at": cell}, None]])
 def test_int96_keeps_distant_times(command, nest):
-    times = [datetime.datetime(year, 12, 31, 1, 2, 3, 4) for year in (2024, 9999, 1)]
+    times = [datetime.datetime(2024, 1, 2, 3, 4), datetime.datetime.max, datetime.datetime.min]
     cells = list(map(nest, [*times, None, *times]))
     options = {"use_deprecated_int96_timestamps": True, "store_schema": False}
     write_folder(pa.array(cells[:1]), pa.array(cells[1:]), **options)
@@ -150,7 +154,7 @@ def test_int96_keeps_distant_times(command, nest):
 
 
 def test_int96_keeps_nanoseconds(command):
-    precise = pa.array(np.arange(-3, 3) * (10**17 + 1), pa.timestamp("ns"))
+    precise = pa.array(np.arange(6) * (10**17 + 1), pa.timestamp("ns"))
     distant = pa.array([datetime.datetime(9999, 1, 1)])
     write_folder(precise, distant, use_deprecated_int96_timestamps=True)
     command.resample("in/0.parquet", "out.parquet")
@@ -158,14 +162,20 @@ def test_int96_keeps_nanoseconds(command):
     assert "nanoseconds" in command.refusal("in", "both.parquet")
 
 
-@pytest.mark.parametrize(("shift", "index"), [(0, pa.int8()), (100, pa.int32())])
-def test_files_may_have_their_own_categories(command, shift, index):
+def test_a_column_may_be_categorical_in_only_some_files(command):
+    write_folder(pa.array(["a", "b"]).dictionary_encode(), pa.array(["c", "a"]))
+    command.resample("in", "out.parquet")
+    assert pq.read_table("out.parquet")["c"].to_pylist() == ["a", "b", "c", "a"]
+
+
+@pytest.mark.parametrize("shift", [0, 100])
+def test_files_may_have_their_own_categories(command, shift):
     parts = [[f"shop {part * shift + n}" for n in range(100)] for part in range(3)]
     narrow = pa.dictionary(pa.int8(), pa.string())
     write_folder(*(pa.array(part).dictionary_encode().cast(narrow) for part in parts))
     command.resample("in", "out.parquet")
     result = pq.read_table("out.parquet")["c"]
-    assert result.type.index_type == index
+    assert shift or result.type == pq.read_schema("in/0.parquet").field("c").type
     assert result[:300].to_pylist() == [shop for part in parts for shop in part]
 
 

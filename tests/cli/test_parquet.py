@@ -28,6 +28,8 @@ def test_the_schema_and_the_codec_are_kept(command):
         "view": TABLE["zip"].cast(pa.string_view()),
         "nothing": pa.nulls(len(row)),
     }
+    if int(pa.__version__.split(".")[0]) < 21:  # which cannot write views
+        del columns["view"]
     table = pa.table(columns, metadata={"origin": "a test"})
     strict = pa.field("small", pa.uint8(), nullable=False, metadata={"unit": "kg"})
     pq.write_table(table.cast(table.schema.set(2, strict)), "in.parquet", compression="zstd")
