@@ -2,20 +2,19 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
-from gpusmote.files.source import BATCH_BYTES, MOST_BATCH_ROWS, Source
+from gpusmote.files.parquet_file import choose_int96_unit, opened, read_columns
+from gpusmote.files.source import MOST_BATCH_ROWS, Source
 
 PROBE_ROWS = 1024
-READ_BUFFER_BYTES = 2**16  # without a buffer, a whole row group is read at once
 WRITABLE_CODECS = {"uncompressed": "none"} | {
     name: name for name in ("snappy", "gzip", "brotli", "zstd", "lz4")
 }
@@ -31,10 +30,10 @@ class ParquetSource(Source):
         if not self.files:
             raise ValueError(f"The folder {path} holds no Parquet files.")
 
-        self._int96_unit = _int96_unit(self.files)
+        self._int96_unit = choose_int96_unit(self.files)
         self.n_rows, stored_bytes, schemas = 0, 0, []
         for file in self.files:
-            with _opened(file, self._int96_unit) as parquet:
+            with opened(file, self._int96_unit) as parquet:
                 self.n_rows += parquet.metadata.num_rows
                 if parquet.schema_arrow not in schemas:
                     schemas.append(parquet.schema_arrow)
@@ -76,106 +75,18 @@ class ParquetSource(Source):
 
     def _read(self, schema: pa.Schema, n_rows: int) -> Iterator[pa.Table]:
         for file, keys in self.partitions.items():
-            with _opened(file, self._int96_unit) as parquet:
-                wanted = None if schema is self.schema else schema.names
-                for batch in _bounded_batches(parquet, wanted, n_rows):
-                    stored = dict(zip(batch.schema.names, batch.columns, strict=True))
-                    columns = [
-                        stored[name] if name in stored else pa.repeat(keys.get(name), len(batch))
-                        for name in schema.names
-                    ]
-                    try:
-                        table = pa.Table.from_arrays(columns, schema=schema)
-                    except pa.ArrowException as error:
-                        raise ValueError(
-                            f"{file} does not fit the types of the other files: {error}"
-                        ) from error
-                    yield table.combine_chunks()
-
-
-@contextmanager
-def _opened(file: Path, int96_unit: str) -> Iterator[pq.ParquetFile]:
-    with pa.OSFile(str(file)) as stream:
-        try:
-            yield pq.ParquetFile(
-                stream,
-                buffer_size=READ_BUFFER_BYTES,
-                pre_buffer=False,
-                coerce_int96_timestamp_unit=int96_unit,
-                page_checksum_verification=True,
-            )
-        except (pa.ArrowInvalid, OSError) as error:
-            raise ValueError(f"Cannot read {file} as Parquet: {error}") from error
-
-
-def _bounded_batches(
-    parquet: pq.ParquetFile, names: list[str] | None, n_rows: int
-) -> Iterator[pa.Table]:
-    """No metadata tells where text is long, so it is read in small steps that are then joined."""
-    unbounded = [
-        field.name
-        for field in parquet.schema_arrow
-        if (names is None or field.name in names) and _varies_in_size(field.type)
-    ]
-    step = n_rows
-    if unbounded:
-        groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
-        widest = max((g.total_byte_size // max(1, g.num_rows) for g in groups), default=0)
-        step = min(n_rows, PROBE_ROWS, 1 + BATCH_BYTES // max(1, widest))
-
-    def halved(table: pa.Table) -> Iterator[pa.Table]:
-        if len(table) > 1 and table.select(unbounded).nbytes > BATCH_BYTES:
-            yield from chain(halved(table[: len(table) // 2]), halved(table[len(table) // 2 :]))
-        else:
-            yield table
-
-    held: list[pa.RecordBatch] = []
-    held_rows = held_bytes = 0
-    for batch in filter(len, parquet.iter_batches(step, columns=names)):
-        held.append(batch)
-        held_rows += len(batch)
-        held_bytes += batch.get_total_buffer_size()
-        if held_rows + step > n_rows or held_bytes >= BATCH_BYTES * 3 // 4:
-            yield from halved(pa.Table.from_batches(held))
-            held, held_rows, held_bytes = [], 0, 0
-    if held:
-        yield from halved(pa.Table.from_batches(held))
-
-
-def _varies_in_size(kind: pa.DataType) -> bool:
-    has_one_size = pa.types.is_primitive, pa.types.is_decimal, pa.types.is_dictionary
-    return not any(test(kind) for test in has_one_size)
-
-
-def _int96_unit(files: list[Path]) -> str:
-    """Spark's and Impala's times have nanoseconds and any year. Arrow's have one or the other."""
-    distant = precise = None
-    for file in files:
-        with _opened(file, "us") as coarse, _opened(file, "ns") as fine:
-            for name in (leaf.path for leaf in coarse.schema if leaf.physical_type == "INT96"):
-                readers = (each.iter_batches(columns=[name]) for each in (coarse, fine))
-                for batches in zip(*readers, strict=True):
-                    micros, nanos = (_ticks(batch[0]) for batch in batches)
-                    if (abs(micros) >= 2**63 // 1000).any():
-                        distant = name
-                    if (micros * 1000 != nanos).any():  # both sides overflow alike
-                        precise = name
-    if distant and precise:
-        raise ValueError(
-            f"Column {distant!r} has times outside the years 1678 to 2261, and {precise!r} has "
-            "nanoseconds. No timestamp type keeps both: write the input with microseconds."
-        )
-    return "us" if distant else "ns"
-
-
-def _ticks(times: pa.Array) -> Any:
-    """Of the one column of times that may lie within lists, maps and structs."""
-    if pa.types.is_struct(times.type):
-        return np.concatenate([_ticks(child) for child in times.flatten()])
-    if times.type.num_fields:
-        return _ticks(times.values)
-    is_time = pa.types.is_timestamp(times.type)
-    return times.drop_null().cast(pa.int64()).to_numpy() if is_time else np.empty(0, np.int64)
+            for length, stored in read_columns(file, self._int96_unit, schema.names, n_rows):
+                columns = [
+                    stored[name] if name in stored else pa.repeat(keys.get(name), length)
+                    for name in schema.names
+                ]
+                try:
+                    table = pa.Table.from_arrays(columns, schema=schema)
+                except pa.ArrowException as error:
+                    raise ValueError(
+                        f"{file} does not fit the types of the other files: {error}"
+                    ) from error
+                yield table.combine_chunks()
 
 
 def _partitions(path: Path) -> tuple[dict[Path, dict[str, Any]], list[pa.Field]]:

@@ -1,8 +1,10 @@
 import sys
+from importlib import import_module
 
 import pytest
 
-from bench.scale import files
+pytest.importorskip("duckdb")
+files = import_module("bench.scale.files")
 
 
 def test_the_benchmark_runs(capsys):

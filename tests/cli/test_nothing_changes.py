@@ -257,15 +257,16 @@ def test_a_header_of_numbers(command, names, options):
 def test_batches_stay_small_where_late_text_is_long(command, monkeypatch, name):
     monkeypatch.setattr(csv_rows, "BLOCK_CHARACTERS", 50_000)
     monkeypatch.setattr("gpusmote.files.source.BATCH_BYTES", 100_000)
-    monkeypatch.setattr("gpusmote.files.parquet.BATCH_BYTES", 100_000)
+    monkeypatch.setattr("gpusmote.files.parquet_file.BATCH_BYTES", 100_000)
     cells = ["a"] * 20_000 + ["b" * 2000] * 500
     if name == "in.csv":
-        write_rows([["c", "label"], *((cell, 0) for cell in cells)])
+        write_rows([["c", "label"], *zip(cells, range(len(cells)), strict=True)])
         source = CsvSource(Path(name), "label", [], csv_rows.Dialect(), Spelling())
     else:
-        pq.write_table(pa.table({"c": cells, "label": [0] * len(cells)}), name)
+        pq.write_table(pa.table({"c": cells, "label": range(len(cells))}), name)
         source = ParquetSource(Path(name), "label", [])
     list(source.labels())
     batches = list(source.batches())
     assert max(batch.nbytes for batch in batches) < 150_000 and len(batches) < 40
-    assert pa.concat_tables(batches)["c"].to_pylist() == cells
+    rows = source.typed(pa.concat_tables(batches))
+    assert rows.to_pydict() == {"c": cells, "label": list(range(len(cells)))}
