@@ -7,7 +7,7 @@ constexpr int BLENDED = 3;
 
 struct ByIndex {
   using Column = int;
-  __device__ Column prepare(i64 column) const { return int(column); }
+  __device__ Column prepare(i64, i64 column) const { return int(column); }
 };
 
 struct WordCell : ByIndex {
@@ -29,10 +29,10 @@ struct SignCell : ByIndex {
 // Fast-SMOTE: a random part of the way from the mode to the minimum or the maximum.
 template <class T>
 struct ModeCell {
-  Matrix<const T> anchors;  // three rows: mode, minimum - mode, maximum - mode
+  Matrix<const T> anchors;  // three rows a run: mode, minimum - mode, maximum - mode
   struct Column { T mode, down, up; };
-  __device__ Column prepare(i64 column) const {
-    return {anchors(0, column), anchors(1, column), anchors(2, column)};
+  __device__ Column prepare(i64 run, i64 column) const {
+    return {anchors(3 * run, column), anchors(3 * run + 1, column), anchors(3 * run + 2, column)};
   }
   __device__ T value(const Column& column, i64, const Words& words, int k) const {
     return column.mode + gap_of<T>(words[k]) * (is_downward(words[k]) ? column.down : column.up);
@@ -49,47 +49,49 @@ struct CopyCell : ByIndex {
   }
 };
 
-// A cell of the donor plus normal noise, saturating where the sum overflows.
+// A cell of the donor plus normal noise, held within the column's limits.
 template <class T>
 struct JitterCell {
   Matrix<const T> source;
   const i64* donors;
-  const T* scales;
-  struct Column { int index; T scale; };
-  __device__ Column prepare(i64 column) const { return {int(column), scales[column]}; }
+  Matrix<const T> noise;  // three rows a run: scale, low, high
+  struct Column { int index; T scale, low, high; };
+  __device__ Column prepare(i64 run, i64 column) const {
+    return {int(column), noise(3 * run, column), noise(3 * run + 1, column), noise(3 * run + 2, column)};
+  }
   __device__ T value(const Column& column, i64 row, const Words& words, int k) const {
     const T sum = source(donors[row], column.index) + T(normal_of(words, k)) * column.scale;
-    return sum > largest<T>() ? largest<T>() : sum < -largest<T>() ? -largest<T>() : sum;
+    return sum < column.low ? column.low : sum > column.high ? column.high : sum;
   }
 };
 
-// SMOTE: seed + gap * (partner - seed). Where the partner's cell is missing, the seed's stands.
+// SMOTE: donor + gap * (partner - donor). Where the partner's cell is missing, the donor's stands.
 template <class T, bool PER_CELL>
 struct EdgeCell : ByIndex {
   Matrix<const T> source;
-  const i64 *seeds, *partners;
+  const i64 *donors, *partners;
   const T *gaps, *widths;  // PER_CELL: each cell adds a random part of its row's width to the gap
   __device__ T value(Column column, i64 row, const Words& words, int k) const {
-    const T seed = source(seeds[row], column);
-    const T difference = source(partners[row], column) - seed;
+    const T donor = source(donors[row], column);
+    const T difference = source(partners[row], column) - donor;
     const T gap = PER_CELL ? gaps[row] + gap_of<T>(words[k]) * widths[row] : gaps[row];
-    return seed + gap * (is_missing(difference) ? T(0) : difference);
+    return donor + gap * (is_missing(difference) ? T(0) : difference);
   }
 };
 
-// LeafSMOTE: the seed plus a step along each of several edges, held within the column's limits.
+// LeafSMOTE: the donor plus a step along each of several edges, held within the column's limits.
 template <class T>
 struct BlendCell : ByIndex {
   Matrix<const T> source;
-  const i64 *seeds, *partners;  // partners and steps: BLENDED per row
+  const i64 *donors, *partners;  // partners and steps: BLENDED per row
   const T* steps;
   Matrix<const T> limits;  // two rows: low, high
   __device__ T value(Column column, i64 row, const Words&, int) const {
-    const T seed = source(seeds[row], column), low = limits(0, column), high = limits(1, column);
-    T sum = seed;
+    const T donor = source(donors[row], column), low = limits(0, column), high = limits(1, column);
+    T sum = donor;
 #pragma unroll
     for (int edge = 0; edge < BLENDED; ++edge) {
-      const T difference = source(partners[row * BLENDED + edge], column) - seed;
+      const T difference = source(partners[row * BLENDED + edge], column) - donor;
       sum += steps[row * BLENDED + edge] * (is_missing(difference) ? T(0) : difference);
     }
     return sum < low ? low : sum > high ? high : sum;
@@ -98,51 +100,51 @@ struct BlendCell : ByIndex {
 
 template <class T>
 __global__ void __launch_bounds__(THREADS, 2)
-fill_words(Matrix<T> out, Stream stream, Tiling tiling) {
-  fill_tiles(out, stream, tiling, WordCell{});
+fill_words(Matrix<T> out, Key key, Runs runs, Tiling tiling) {
+  fill_tiles(out, key, runs, tiling, WordCell{});
 }
 
 template <class T>
 __global__ void __launch_bounds__(THREADS, 2)
-fill_gaps(Matrix<T> out, Stream stream, Tiling tiling) {
-  fill_tiles(out, stream, tiling, GapCell<T>{});
+fill_gaps(Matrix<T> out, Key key, Runs runs, Tiling tiling) {
+  fill_tiles(out, key, runs, tiling, GapCell<T>{});
 }
 
 template <class T>
 __global__ void __launch_bounds__(THREADS, 2)
-fill_signs(Matrix<T> out, Stream stream, Tiling tiling) {
-  fill_tiles(out, stream, tiling, SignCell<T>{});
+fill_signs(Matrix<T> out, Key key, Runs runs, Tiling tiling) {
+  fill_tiles(out, key, runs, tiling, SignCell<T>{});
 }
 
 template <class T>
 __global__ void __launch_bounds__(THREADS, 2)
-fill_modes(Matrix<T> out, Stream stream, Tiling tiling, Matrix<const T> anchors) {
-  fill_tiles(out, stream, tiling, ModeCell<T>{anchors});
+fill_modes(Matrix<T> out, Key key, Runs runs, Tiling tiling, Matrix<const T> anchors) {
+  fill_tiles(out, key, runs, tiling, ModeCell<T>{anchors});
 }
 
 template <class T>
 __global__ void __launch_bounds__(THREADS, 2)
-fill_copies(Matrix<T> out, Tiling tiling, Matrix<const T> source, const i64* donors) {
-  fill_tiles(out, Stream{}, tiling, CopyCell<T>{{}, source, donors});
+fill_copies(Matrix<T> out, Runs runs, Tiling tiling, Matrix<const T> source, const i64* donors) {
+  fill_tiles(out, Key{}, runs, tiling, CopyCell<T>{{}, source, donors});
 }
 
 template <class T>
-__global__ void __launch_bounds__(THREADS, 2)
-fill_jitter(Matrix<T> out, Stream stream, Tiling tiling, Matrix<const T> source,
-            const i64* donors, const T* scales) {
-  fill_tiles(out, stream, tiling, JitterCell<T>{source, donors, scales});
+__global__ void __launch_bounds__(THREADS, sizeof(T) == 4 ? 2 : 1)
+fill_jitter(Matrix<T> out, Key key, Runs runs, Tiling tiling, Matrix<const T> source,
+            const i64* donors, Matrix<const T> noise) {
+  fill_tiles(out, key, runs, tiling, JitterCell<T>{source, donors, noise});
 }
 
 template <class T, bool PER_CELL>
 __global__ void __launch_bounds__(THREADS, PER_CELL ? 1 : 2)
-fill_edges(Matrix<T> out, Stream stream, Tiling tiling, Matrix<const T> source,
-           const i64* seeds, const i64* partners, const T* gaps, const T* widths) {
-  fill_tiles(out, stream, tiling, EdgeCell<T, PER_CELL>{{}, source, seeds, partners, gaps, widths});
+fill_edges(Matrix<T> out, Key key, Runs runs, Tiling tiling, Matrix<const T> source,
+           const i64* donors, const i64* partners, const T* gaps, const T* widths) {
+  fill_tiles(out, key, runs, tiling, EdgeCell<T, PER_CELL>{{}, source, donors, partners, gaps, widths});
 }
 
 template <class T>
 __global__ void __launch_bounds__(THREADS, 1)
-fill_blends(Matrix<T> out, Tiling tiling, Matrix<const T> source, const i64* seeds,
+fill_blends(Matrix<T> out, Runs runs, Tiling tiling, Matrix<const T> source, const i64* donors,
             const i64* partners, const T* steps, Matrix<const T> limits) {
-  fill_tiles(out, Stream{}, tiling, BlendCell<T>{{}, source, seeds, partners, steps, limits});
+  fill_tiles(out, Key{}, runs, tiling, BlendCell<T>{{}, source, donors, partners, steps, limits});
 }

@@ -36,8 +36,3 @@ template <class T>
 __device__ __forceinline__ T infinity() {
   return T(__uint_as_float(0x7F800000u));
 }
-
-template <class T>
-__device__ __forceinline__ T largest() {
-  return sizeof(T) == 4 ? T(0x1.fffffep127) : T(0x1.fffffffffffffp1023);
-}

@@ -1,25 +1,25 @@
 // Philox4x64-10, bit-equal to numpy.random.Philox, and the steps from its bits to numbers.
 // gpusmote/core/random.py defines which word belongs to which cell.
-#include "matrix.cuh"
+#include "runs.cuh"
 
 constexpr int WORDS = 8;  // 32-bit words per Philox block
 constexpr int ROUNDS = 10;
 
 // The host expands the key for each round, so the kernel reads keys straight from constant memory.
-struct Stream {
+struct Key {
   u64 round_keys[ROUNDS][2];
-  u64 class_index, purpose;
+  u64 purpose;
 };
 
-__device__ __forceinline__ void philox(const Stream& stream, u64 block, u32 (&words)[WORDS]) {
-  u64 counter[4] = {block + 1, stream.class_index, stream.purpose, 0};  // NumPy counts, then draws
+__device__ __forceinline__ void philox(const Key& key, u64 class_index, u64 block, u32 (&words)[WORDS]) {
+  u64 counter[4] = {block + 1, class_index, key.purpose, 0};  // NumPy counts, then draws
 #pragma unroll
   for (int round = 0; round < ROUNDS; ++round) {
     const unsigned __int128 first = (unsigned __int128)0xD2E7470EE14C6C93ull * counter[0];
     const unsigned __int128 second = (unsigned __int128)0xCA5A826395121157ull * counter[2];
-    counter[0] = u64(second >> 64) ^ counter[1] ^ stream.round_keys[round][0];
+    counter[0] = u64(second >> 64) ^ counter[1] ^ key.round_keys[round][0];
     counter[1] = u64(second);
-    counter[2] = u64(first >> 64) ^ counter[3] ^ stream.round_keys[round][1];
+    counter[2] = u64(first >> 64) ^ counter[3] ^ key.round_keys[round][1];
     counter[3] = u64(first);
   }
 #pragma unroll

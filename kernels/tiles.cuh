@@ -13,8 +13,7 @@ constexpr int MOST_LINES = 64;
 // Chosen by the host (backends/cuda/tiling.py). The rows that a block steps by are a multiple of
 // 16, which keeps the alignment of each line the same in all of the block's tiles.
 struct Tiling {
-  i64 first_row;  // position in the random stream of the output's row 0
-  i64 pitch;      // random words per row
+  i64 pitch;  // random words per row
   int rows, columns;
   int column_tiles;
   int by_column;  // whether the output is column-major
@@ -80,10 +79,10 @@ __device__ __forceinline__ void store(T* target, const Vector<T>* values, u32 ma
   }
 }
 
-// A Cell has `Column prepare(column)` and `T value(Column, row, words, k)` for the thread's k-th
-// cell. The compiler drops Philox for a Cell that ignores the words.
+// A Cell has `Column prepare(run, column)` and `T value(Column, row, words, k)` for the thread's
+// k-th cell. The compiler drops Philox for a Cell that ignores the words.
 template <class T, class Cell>
-__device__ __forceinline__ void fill_tiles(const Matrix<T>& out, const Stream& stream,
+__device__ __forceinline__ void fill_tiles(const Matrix<T>& out, const Key& key, const Runs& runs,
                                            const Tiling& tiling, const Cell& cell) {
   constexpr int SIZE = Vector<T>::SIZE;
   constexpr int MOST_VECTORS = TILE_CELLS / SIZE + 2 * MOST_LINES;
@@ -93,21 +92,24 @@ __device__ __forceinline__ void fill_tiles(const Matrix<T>& out, const Stream& s
   __shared__ Vector<T> tile[SPARE + THREADS / SIZE];
   T* const tile_cells = reinterpret_cast<T*>(tile);
 
-  // Tiles start on a Philox block, so the first may begin a few rows above the output.
-  const i64 first_column = i64(blockIdx.x % tiling.column_tiles) * tiling.columns;
-  const i64 step = i64(gridDim.x / tiling.column_tiles) * tiling.rows;
-  i64 top = i64(blockIdx.x / tiling.column_tiles) * tiling.rows - tiling.first_row % WORDS;
+  // Tiles start on a Philox block, so the first may begin a few rows above the run.
+  const Run run = runs.of_this_block();
+  const u32 place = blockIdx.x - run.first_block;
+  const i64 first_column = i64(place % tiling.column_tiles) * tiling.columns;
+  const i64 step = i64(run.blocks / tiling.column_tiles) * tiling.rows;
+  const i64 lead = i64(place / tiling.column_tiles) * tiling.rows - run.start % WORDS;
+  i64 top = run.first_row + lead;
   const Lines<T> lines(out, tiling, top, first_column);
 
   typename Cell::Column columns[WORDS];
   int rows[WORDS], slots[WORDS];
   int row = threadIdx.x * WORDS / tiling.columns, column = threadIdx.x * WORDS % tiling.columns;
-  u64 block = (u64(tiling.first_row + top + row) * tiling.pitch + first_column + column) / WORDS;
+  u64 block = (u64(run.start + lead + row) * tiling.pitch + first_column + column) / WORDS;
   const u64 block_step = step * tiling.pitch / WORDS;
 #pragma unroll
   for (int k = 0; k < WORDS; ++k) {
     const bool inside = row < tiling.rows && column < lines.width;
-    columns[k] = cell.prepare(first_column + (inside ? column : 0));
+    columns[k] = cell.prepare(run.index, first_column + (inside ? column : 0));
     rows[k] = row;
     slots[k] = inside ? lines.slot(row, column) : SPARE * SIZE + threadIdx.x;
     if (++column == tiling.columns) column = 0, ++row;
@@ -124,10 +126,11 @@ __device__ __forceinline__ void fill_tiles(const Matrix<T>& out, const Stream& s
   T* corner = out.data + (top * out.row_stride + first_column * out.column_stride);
 
 #pragma unroll 1
-  for (; top < out.rows; top += step, block += block_step, corner += step * out.row_stride) {
-    const int low = int(max(-top, i64(0))), high = int(min(out.rows - top, i64(tiling.rows)));
+  for (; top < run.end_row; top += step, block += block_step, corner += step * out.row_stride) {
+    const int low = int(max(run.first_row - top, i64(0)));
+    const int high = int(min(run.end_row - top, i64(tiling.rows)));
     u32 words[WORDS];
-    philox(stream, block, words);
+    philox(key, run.class_index, block, words);
 #pragma unroll
     for (int k = 0; k < WORDS; ++k) {
       const i64 row_inside = top + min(max(rows[k], low), high - 1);

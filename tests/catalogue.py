@@ -6,45 +6,26 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
-import gpusmote
+from gpusmote.samplers.registry import SAMPLERS as REGISTRY
 
 
 class Entry(NamedTuple):
     name: str
     prototype: Any
-    bounded: bool = True  # new values stay within the class's range
-    bit_exact: bool = False  # between the CPU and a GPU
-    sparse: bool = False
-    votes: bool = False  # categories are chosen among neighbours, not taken from the donor
+
+    @property
+    def can(self):
+        return self.prototype.capabilities
 
     def make(self, **parameters):
         return clone(self.prototype).set_params(**{"random_state": 0, **parameters})
 
 
 SAMPLERS = [
-    Entry("FastSMOTE", gpusmote.FastSMOTE(), bit_exact=True),
-    Entry("RandomOverSampler", gpusmote.RandomOverSampler(), bit_exact=True, sparse=True),
-    Entry("shrinkage", gpusmote.RandomOverSampler(shrinkage=0.5), bounded=False),
-    Entry("NDO", gpusmote.NDO(), bounded=False),
-    Entry("LeafSMOTE", gpusmote.LeafSMOTE(), bounded=False),
-    Entry("SMOTE", gpusmote.SMOTE(), sparse=True),
-    Entry("SMOTE per cell", gpusmote.SMOTE(gap="feature"), sparse=True),
-    Entry("BorderlineSMOTE", gpusmote.BorderlineSMOTE(), sparse=True),
-    Entry(
-        "borderline-2", gpusmote.BorderlineSMOTE(kind="borderline-2"), bounded=False, sparse=True
-    ),
-    Entry("ADASYN", gpusmote.ADASYN(), sparse=True),
-    Entry("KMeansSMOTE", gpusmote.KMeansSMOTE(), sparse=True),
-    Entry("SVMSMOTE", gpusmote.SVMSMOTE(), bounded=False, sparse=True),
-    Entry("SMOTENC", gpusmote.SMOTENC(), sparse=True, votes=True),
-    Entry("SMOTEN", gpusmote.SMOTEN(), sparse=True, votes=True),
-    Entry("SafeLevelSMOTE", gpusmote.SafeLevelSMOTE(), sparse=True),
-    Entry("LNSMOTE", gpusmote.LNSMOTE(), bounded=False, sparse=True),
-    Entry("SMOTERSB", gpusmote.SMOTERSB()),
-    Entry("FarthestSMOTE", gpusmote.FarthestSMOTE(), sparse=True),
-    Entry("GeometricSMOTE", gpusmote.GeometricSMOTE(), bounded=False),
-    Entry("SMOTESF", gpusmote.SMOTESF()),
-    Entry("ASUWO", gpusmote.ASUWO()),
+    *(Entry(sampler.__name__, sampler()) for sampler in REGISTRY.values()),
+    Entry("shrinkage", REGISTRY["random"](shrinkage=0.5)),
+    Entry("SMOTE per cell", REGISTRY["smote"](gap="feature")),
+    Entry("borderline-2", REGISTRY["borderline"](kind="borderline-2")),
 ]
 
 

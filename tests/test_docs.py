@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-import gpusmote
-from gpusmote.core.sampler import BaseSampler
+from gpusmote.core.capabilities import Reads
+from gpusmote.core.sampler import OverSampler
+from gpusmote.samplers.registry import SAMPLERS
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -50,10 +51,25 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_reference_gives_every_sampler_with_its_defaults():
-    shared = {field.name for field in dataclasses.fields(BaseSampler)}
+    shared = {field.name for field in dataclasses.fields(OverSampler)}
     rows = re.findall(r"^\| `(\w+)\((.*?)\)` \|", (REPOSITORY / "docs/api.md").read_text(), re.M)
     documented = {name: eval(f"dict({arguments})") for name, arguments in rows}
-    for name in set(gpusmote.__all__) - {"fast_smote", "ResampledClassifier"}:
-        defaults = getattr(gpusmote, name)().get_params()
+    for sampler in SAMPLERS.values():
+        name, defaults = sampler.__name__, sampler().get_params()
         assert documented[name].items() <= defaults.items()
         assert defaults.keys() - shared <= documented[name].keys()
+
+
+def test_the_pages_agree_with_each_sampler_s_capabilities():
+    reference, command, dask = (
+        (REPOSITORY / "docs" / page).read_text()
+        for page in ("api.md", "command-line.md", "dask.md")
+    )
+    (streaming,) = re.findall(r"^\| (.*) \| The classes that grow", command, re.M)
+    gathered = dask[dask.index("## What each sampler moves") : dask.index("| The others")]
+    for short_name, sampler in SAMPLERS.items():
+        name, can = sampler.__name__, sampler().capabilities
+        (sparse,) = re.findall(rf"^\| `{name}\(.* \| (.*) \|$", reference, re.M)
+        assert (sparse != "no") == can.sparse
+        assert (f"`{short_name}`" in streaming) == (can.reads < Reads.TABLE)
+        assert (f"`{name}`" in gathered) == (can.reads < Reads.TABLE)

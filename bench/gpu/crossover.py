@@ -11,7 +11,7 @@ from bench.common.checks import check_balanced
 from bench.common.datasets import Shape
 from bench.gpu.device import in_a_new_process
 from gpusmote import SMOTE
-from gpusmote.samplers.over.neighborhood import GPU_WORK
+from gpusmote.core.fit import GPU_WORK
 
 COLUMNS = [(8, np.float32), (78, np.float32), (78, np.float64)]
 MINORITY_ROWS = [1000 * 2**power for power in range(9)]
@@ -56,7 +56,7 @@ def first_gain(times, start_up):
 
 
 def described(minority_rows, width):
-    """With the work as ``NeighborSampler._worth_a_gpu`` counts it."""
+    """With the work as ``gpusmote.core.fit.backend_of`` counts it."""
     if minority_rows is None:
         return "none found"
     return f"{minority_rows:,} rows, work {minority_rows**2 * (width + 16):.1e}"

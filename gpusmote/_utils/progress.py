@@ -1,30 +1,35 @@
-"""A progress line for long work, shown only where a person is watching."""
+"""A progress bar for long work, shown only where a person is watching."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 QUIET_SECONDS = 2.0
-REFRESH_SECONDS = 0.25
+SHARE = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
 
 
 @contextmanager
 def progress(title: str) -> Iterator[Callable[[float], None]]:
     """Yields a function to call, from any thread, with the share of the work that is done."""
     is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    started = time.monotonic()
-    due, shown = started + QUIET_SECONDS, ""
+    due, lock = time.monotonic() + QUIET_SECONDS, threading.Lock()
+    bar: Any = None
 
     def report(done: float) -> None:
-        nonlocal due, shown
-        if is_watched and done > 0 and (now := time.monotonic()) >= due:
-            due = now + REFRESH_SECONDS
-            shown = f"gpusmote: {title} {done:4.0%}, {(now - started) * (1 / done - 1):5.0f} s left"
-            print(f"\r{shown}", end="", file=sys.stderr, flush=True)
+        nonlocal bar
+        if is_watched and time.monotonic() >= due:
+            with lock:
+                if bar is None:  # made late, since most work ends before it would show
+                    from tqdm.auto import tqdm
 
-    try:
+                    options: Any = {"total": 1, "initial": done, "bar_format": SHARE}
+                    bar = bars.enter_context(
+                        tqdm(desc=f"gpusmote: {title}", leave=False, **options)
+                    )
+                bar.update(max(0, done - bar.n))
+
+    with ExitStack() as bars:
         yield report
-    finally:
-        if shown:
-            print(f"\r{' ' * len(shown)}\r", end="", file=sys.stderr, flush=True)

@@ -8,26 +8,28 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpusmote._utils.blocks import spans
+from gpusmote._utils.blocks import Segments, spans
 from gpusmote.backends.arrays import Array, HostArray
-from gpusmote.backends.records import Edges, Extremes, Metric
-from gpusmote.core.random import Stream
+from gpusmote.backends.records import Edges, Extremes, Metric, ValueSummary
+from gpusmote.core.random import Runs
 
 Item = TypeVar("Item")
 
 SCRATCH_BYTES = 32 * 2**20  # for all blocks in flight together
 MOST_BINS = 4096
 LEAF_ROWS = 64
+PROBE_ROWS = 64  # most columns show their kind in this many rows
 
 
 class Backend(ABC):
     """A place to compute. Matrices are float32 or float64, with NaN for a missing cell.
 
-    The fills write rows ``start`` to ``start + len(out)`` of a class into ``out``, which is a run
-    of rows from a row-major or column-major matrix.
+    The fills write the new rows that ``runs`` names into ``out``, which is a slice of the rows of a
+    row-major or column-major matrix. Their per-class arguments have one entry for each run.
     """
 
     name: str
+    is_host: bool
     xp: Any  # numpy or cupy, for work that is not hot
 
     @abstractmethod
@@ -67,47 +69,46 @@ class Backend(ABC):
         """``out[:] = source[rows]``, bit for bit, for any dtype."""
 
     @abstractmethod
-    def extremes(self, values: Array) -> Extremes:
-        """The range of each column."""
+    def repeat(self, values: Array, counts: Sequence[int]) -> Array:
+        """Each entry of ``values`` as often as its count says."""
 
     @abstractmethod
-    def histogram(self, values: Array, inner_edges: HostArray) -> HostArray:
-        """Counts, (bins, columns). A value's bin is the number of inner edges that it reaches."""
+    def summarise(self, values: Array) -> ValueSummary:
+        """Of a matrix of integers or floats."""
 
     @abstractmethod
-    def words(self, stream: Stream, start: int, shape: tuple[int, int]) -> Array:
+    def class_extremes(self, values: Array, classes: Segments) -> Extremes:
+        """The range of each column in each class."""
+
+    @abstractmethod
+    def histograms(self, values: Array, classes: Segments, inner_edges: HostArray) -> HostArray:
+        """Counts, (classes, bins, columns). A value's bin is the number of edges it reaches."""
+
+    @abstractmethod
+    def words(self, runs: Runs, width: int) -> Array:
         """The 32-bit random word of each cell."""
 
     @abstractmethod
-    def gaps(self, stream: Stream, start: int, shape: tuple[int, int], dtype: DTypeLike) -> Array:
+    def gaps(self, runs: Runs, width: int, dtype: DTypeLike) -> Array:
         """Each cell's word as a number in [0, 1)."""
 
     @abstractmethod
-    def gaps_and_signs(
-        self, stream: Stream, start: int, shape: tuple[int, int], dtype: DTypeLike
-    ) -> tuple[Array, Array]:
+    def gaps_and_signs(self, runs: Runs, width: int, dtype: DTypeLike) -> tuple[Array, Array]:
         """Fast-SMOTE's two random matrices: the gaps, and signs of -1 or 1."""
 
     @abstractmethod
-    def fill_modes(self, out: Array, stream: Stream, start: int, anchors: Array) -> None:
-        """mode + gap * (down or up, by sign), from the three rows of ``anchors``."""
+    def fill_modes(self, out: Array, runs: Runs, anchors: Array) -> None:
+        """mode + gap * (down or up, by sign), from each run's three rows of ``anchors``."""
 
     @abstractmethod
     def fill_jitter(
-        self, out: Array, stream: Stream, start: int, source: Array, donors: Array, scales: Array
+        self, out: Array, runs: Runs, source: Array, donors: Array, noise: Array
     ) -> None:
-        """``source[donors]`` + scale * a standard normal, saturating at the largest float."""
+        """``source[donors]`` plus normals. A run's ``noise`` is their scale, and two limits."""
 
     @abstractmethod
-    def fill_edges(
-        self,
-        out: Array,
-        stream: Stream,
-        start: int,
-        source: Array,
-        edges: Edges,
-    ) -> None:
-        """seed + gap * (partner - seed). Where the partner's cell is missing, the seed's stands."""
+    def fill_edges(self, out: Array, runs: Runs, source: Array, edges: Edges) -> None:
+        """donor + gap * (partner - donor). Where the partner's is missing, the donor's stands."""
 
     @abstractmethod
     def fill_blends(self, out: Array, source: Array, edges: Edges, limits: Array) -> None:
@@ -149,17 +150,17 @@ class Backend(ABC):
         self.take_rows(out, source, rows)
         return out
 
-    def uniforms(self, stream: Stream, start: int, n: int) -> Array:
+    def per_row(self, per_class: Array, counts: Sequence[int]) -> Array:
+        """As ``repeat``, but a single entry is left to broadcast."""
+        return per_class if len(counts) == 1 else self.repeat(per_class, counts)
+
+    def extremes(self, values: Array) -> Extremes:
+        return self.class_extremes(values, Segments([len(values)])).at(0)
+
+    def uniforms(self, runs: Runs) -> Array:
         """One float64 in [0, 1) per row, from 53 bits."""
-        return (self.words(stream, start, (n, 2)).view(np.uint64).ravel() >> 11) * 2.0**-53
+        return (self.words(runs, 2).view(np.uint64).ravel() >> 11) * 2.0**-53
 
-    def normals(self, stream: Stream, start: int, n: int, scales: Array) -> Array:
-        """``n`` rows of normals about zero, with one scale per column."""
-        out = self.xp.empty((n, len(scales)), scales.dtype)
-        origin = self.xp.zeros((1, len(scales)), scales.dtype)
-        self.fill_jitter(out, stream, start, origin, self.xp.zeros(n, np.int64), scales)
-        return out
-
-    def integers(self, stream: Stream, start: int, n: int, bound: int) -> Array:
+    def integers(self, runs: Runs, bound: float | Array) -> Array:
         """One integer below ``bound`` per row. The bias is under 2e-7 at a billion."""
-        return (self.uniforms(stream, start, n) * float(bound)).astype(np.int64)
+        return (self.uniforms(runs) * bound).astype(np.int64)

@@ -2,15 +2,73 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from gpusmote.backends.arrays import Array, HostArray
 
 
 class Extremes(NamedTuple):
-    """Per column, on the host. A column with no value has low = inf and high = -inf."""
+    """Per column, or per class and column, on the host. With no value, low > high."""
 
     low: HostArray
     high: HostArray
     has_missing: HostArray
+
+    @classmethod
+    def of_nothing(cls, *shape: int) -> "Extremes":
+        return cls(np.full(shape, np.inf), np.full(shape, -np.inf), np.zeros(shape, bool))
+
+    def at(self, classes: int | slice) -> "Extremes":
+        return Extremes(self.low[classes], self.high[classes], self.has_missing[classes])
+
+    def merge(self, other: "Extremes") -> "Extremes":
+        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        return Extremes(low, high, self.has_missing | other.has_missing)
+
+    def limits(self) -> tuple[HostArray, HostArray]:
+        """Low and high, both 0 where there is no value."""
+        is_empty = self.low > self.high
+        # Adding zero turns -0.0 into 0.0: which of them a scan finds depends on the rows' order.
+        return np.where(is_empty, 0, self.low) + 0.0, np.where(is_empty, 0, self.high) + 0.0
+
+
+class ValueSummary(NamedTuple):
+    """What decides each column's kind. A scan may stop once a column ``has_third`` and a fraction.
+
+    The first three are exact only for columns of two values or fewer. They hold Python integers
+    where a float would round.
+    """
+
+    low: HostArray
+    high: HostArray
+    n_present: HostArray
+    has_third: HostArray
+    has_fraction: HostArray
+
+    @classmethod
+    def of_nothing(cls, width: int) -> "ValueSummary":
+        low, high, no = Extremes.of_nothing(width)
+        return cls(low, high, np.zeros(width, np.int64), no, no.copy())
+
+    def merge(self, other: "ValueSummary") -> "ValueSummary":
+        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        ends = np.array([self.low, self.high, other.low, other.high])
+        has_third = self.has_third | other.has_third | ((low < ends) & (ends < high)).any(axis=0)
+        has_fraction = self.has_fraction | other.has_fraction
+        return ValueSummary(low, high, self.n_present + other.n_present, has_third, has_fraction)
+
+    def with_columns(self, positions: HostArray, part: "ValueSummary") -> "ValueSummary":
+        fields = [own.astype(np.result_type(own, new)) for own, new in zip(self, part, strict=True)]
+        for field, new in zip(fields, part, strict=True):
+            field[positions] = new
+        return ValueSummary(*fields)
+
+
+def exactly(numbers: HostArray) -> HostArray:
+    """As float64, or as Python integers if that would round them."""
+    floats = numbers.astype(np.float64)
+    is_rounded = numbers.dtype.kind in "iu" and np.abs(floats).max(initial=0) >= 2**53
+    return numbers.astype(object) if is_rounded else floats
 
 
 class Metric(NamedTuple):
@@ -32,7 +90,7 @@ class Edges(NamedTuple):
     With ``widths``, each cell adds its own random part of the row's width to the gap.
     """
 
-    seeds: Array
+    donors: Array
     partners: Array
     gaps: Array
     widths: Array | None

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import NoReturn
 
 import gpusmote
-from gpusmote.cli.methods import METHODS, parameters_of
+from gpusmote.cli.methods import parameters_of
+from gpusmote.core.capabilities import Reads
 from gpusmote.files.file_types import ENDINGS
+from gpusmote.samplers.registry import SAMPLERS
 
 
 class Parser(argparse.ArgumentParser):
@@ -53,7 +55,7 @@ def _add_resampling_options(parser: Parser) -> None:
     add(
         "--method",
         metavar="NAME",
-        choices=METHODS,
+        choices=SAMPLERS,
         default="fast",
         help="see below (default: fast)",
     )
@@ -108,9 +110,10 @@ def _add_csv_options(parser: Parser) -> None:
 
 def _method_list() -> str:
     lines = ["methods and their parameters (* holds the whole input in memory):"]
-    for name, sampler in METHODS.items():
+    for name, sampler in SAMPLERS.items():
         own = ", ".join(entry for entry in parameters_of(name) if entry != "n_jobs")
-        lines.append(f"  {name + '*' * sampler._reads_all_rows:12}{sampler.__name__:18}{own}")
+        star = "*" * (sampler().capabilities.reads is Reads.TABLE)
+        lines.append(f"  {name + star:12}{sampler.__name__:18}{own}")
     return "\n".join(map(str.rstrip, lines))
 
 

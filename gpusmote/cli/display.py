@@ -36,35 +36,36 @@ def print_summary(resampling: Resampling, output: Path) -> None:
     # Names and labels are the user's text, in which [bold] and :smile: mean nothing.
     console = Console(markup=False, emoji=False, highlight=False)
     console.print(_counts(resampling), _treatments(resampling))
-    sampler, n_new = resampling.sampler, resampling.n_new
+    sampler, result = resampling.job.sampler, resampling.result
     outcome = (
-        f"Wrote {resampling.census.n_rows + n_new:,} rows to {_printable(output)}, "
-        f"{n_new:,} of them new "
-        f"({type(sampler).__name__} on {sampler.device_}, --seed {sampler.random_state})."
+        f"Wrote {result.n_rows:,} rows to {_printable(output)}, "
+        f"{result.new.n_rows:,} of them new "
+        f"({type(sampler).__name__} on {result.backend.name}, --seed {sampler.random_state})."
     )
     for line in [*resampling.source.notes(), outcome]:
         console.print(line, soft_wrap=True)
 
 
 def _counts(resampling: Resampling) -> Table:
-    census = resampling.census
+    counts, strategy = resampling.job.counts, resampling.job.strategy
     numbers = (Column(title, justify="right") for title in ("Before", "Added", "After"))
     table = Table(Column("Class", overflow="fold"), *numbers, box=box.SIMPLE_HEAD)
-    for place, label in enumerate(census.classes[:MOST_CLASSES_SHOWN]):
-        before, added = census.counts[place], resampling.added.get(place, 0)
+    for label in list(counts)[:MOST_CLASSES_SHOWN]:
+        before, added = counts[label], strategy.get(label, 0)
         table.add_row(_printable(label), *(f"{n:,}" for n in (before, added, before + added)))
-    if len(census.classes) > MOST_CLASSES_SHOWN:
-        table.add_row(f"and {len(census.classes) - MOST_CLASSES_SHOWN:,} more")
+    if len(counts) > MOST_CLASSES_SHOWN:
+        table.add_row(f"and {len(counts) - MOST_CLASSES_SHOWN:,} more")
     return table
 
 
 def _treatments(resampling: Resampling) -> Table:
-    source, sampler, kinds = resampling.source, resampling.sampler, resampling.kinds
+    source, kinds = resampling.source, resampling.result.schema
+    can = resampling.job.sampler.capabilities
     treatments = dict.fromkeys(source.index_columns, "copied (index)")
     for positions, treatment in [
-        (kinds.numeric, "copied" if sampler._copies() else "synthesised"),
+        (kinds.numeric, "copied" if can.copies else "synthesised"),
         (kinds.flags, "copied (flag)"),
-        (kinds.categories, "voted (category)" if sampler._votes else "copied (category)"),
+        (kinds.categories, "voted (category)" if can.votes else "copied (category)"),
     ]:
         treatments.update((resampling.features[at], treatment) for at in positions.tolist())
     treatments[source.target] = "the class"

@@ -5,40 +5,20 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-import gpusmote
 from gpusmote.core.parameters import check_parameters
 from gpusmote.core.sampler import BaseSampler
 from gpusmote.core.strategy import NAMES
+from gpusmote.samplers.registry import SAMPLERS
 
-METHODS: dict[str, type[BaseSampler]] = {
-    "fast": gpusmote.FastSMOTE,
-    "leaf": gpusmote.LeafSMOTE,
-    "smote": gpusmote.SMOTE,
-    "random": gpusmote.RandomOverSampler,
-    "ndo": gpusmote.NDO,
-    "farthest": gpusmote.FarthestSMOTE,
-    "smotenc": gpusmote.SMOTENC,
-    "smoten": gpusmote.SMOTEN,
-    "borderline": gpusmote.BorderlineSMOTE,
-    "adasyn": gpusmote.ADASYN,
-    "svm": gpusmote.SVMSMOTE,
-    "kmeans": gpusmote.KMeansSMOTE,
-    "geometric": gpusmote.GeometricSMOTE,
-    "safe-level": gpusmote.SafeLevelSMOTE,
-    "ln": gpusmote.LNSMOTE,
-    "rsb": gpusmote.SMOTERSB,
-    "sf": gpusmote.SMOTESF,
-    "asuwo": gpusmote.ASUWO,
-}
 HAVE_OPTIONS = ("sampling_strategy", "random_state", "categorical_features", "device")
 
 
 def parameters_of(method: str) -> list[str]:
-    return [name for name in METHODS[method]().get_params() if name not in HAVE_OPTIONS]
+    return [name for name in SAMPLERS[method]().get_params() if name not in HAVE_OPTIONS]
 
 
 def make_sampler(method: str, settings: Sequence[str], seed: int, device: str) -> BaseSampler:
-    sampler = METHODS[method](random_state=seed, device=device)
+    sampler = SAMPLERS[method](random_state=seed, device=device)
     for setting in settings:
         name, equals, text = setting.partition("=")
         if not equals or name not in parameters_of(method):

@@ -12,8 +12,8 @@ from gpusmote.backends import backend_for
 from gpusmote.backends.cpu import CpuBackend
 from gpusmote.cli.display import print_summary, progress_bar
 from gpusmote.cli.methods import by_class, make_sampler, parse_strategy
+from gpusmote.core.capabilities import Reads
 from gpusmote.files.atomic import atomic_file, check_destination
-from gpusmote.files.census import Census
 from gpusmote.files.csv import CsvSource
 from gpusmote.files.csv_rows import Dialect
 from gpusmote.files.csv_writer import check_writable, write_csv
@@ -22,6 +22,7 @@ from gpusmote.files.parquet import ParquetSource, output_schema, write_parquet
 from gpusmote.files.resampling import Resampling, require_room
 from gpusmote.files.source import Source
 from gpusmote.files.spelling import Spelling
+from gpusmote.files.target import Target
 
 
 def run(options: Namespace) -> int:
@@ -32,19 +33,19 @@ def run(options: Namespace) -> int:
     strategy, out_format = parse_strategy(options.strategy), file_type_of(options.output)
     source = _open(options)
     check_destination(options.output, [options.input, *source.files], options.force)
-    if sampler._reads_all_rows:
+    if sampler.capabilities.reads is Reads.TABLE:
         require_room(sampler, sum(file.stat().st_size for file in source.files))
 
     with progress_bar("Counting classes", source.n_rows, options.quiet) as advance:
-        census = Census(source, options.lookalikes, advance)
+        target = Target(source, options.lookalikes, advance)
     if isinstance(strategy, dict):
-        strategy = by_class(strategy, census.classes)
+        strategy = by_class(strategy, list(target.counts))
     sampler.set_params(sampling_strategy=strategy)
-    resampling = Resampling(sampler, source, census, as_text=out_format.is_text)
+    resampling = Resampling(sampler, source, target, as_text=out_format.is_text)
     if options.mark in source.schema.names:
         raise ValueError(f"The input has a column {options.mark!r}. Give --mark another name.")
 
-    n_rows = census.n_rows + resampling.n_new
+    n_rows = resampling.job.n_rows + resampling.job.new.n_rows
     schema = output_schema(source.schema, n_rows, options.mark)
     try:
         with (

@@ -1,26 +1,87 @@
 """The boundary with users' containers. No other code knows frames, tensors or sparse matrices."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
 
-from gpusmote.backends import home_of, to_host
+from gpusmote.backends import Backend, HostArray, home_of
 from gpusmote.backends.arrays import is_device_array
 from gpusmote.backends.cpu import CpuBackend
 from gpusmote.containers.arrays import ArrayTable
-from gpusmote.containers.formats import Split, split
+from gpusmote.containers.choice import ColumnChoice
+from gpusmote.containers.formats import Frame, split
 from gpusmote.containers.frames import FrameTable
-from gpusmote.containers.labels import Labels
-from gpusmote.containers.schema import named_categories
-from gpusmote.containers.sparse import SparseTable
+from gpusmote.containers.labels import LabelRows, Labels, array_codes, frame_codes
+from gpusmote.containers.schema import Schema, column_types
+from gpusmote.containers.sparse import SparseTable, canonical
+from gpusmote.containers.summary import ColumnSummary
 from gpusmote.containers.table import Table
 from gpusmote.containers.wrappers import Wrapper, unwrap
 
 
-def open_table(X: Any, categorical_features: Any, n_jobs: int | None) -> tuple[Table, Wrapper]:
-    data, wrapper = _open(X, "X", n_jobs)
-    shape = data.shape
+class _Opened(NamedTuple):
+    kind: type[Table]
+    data: Any  # an array, a sparse matrix or a Frame
+    home: Backend
+    wrapper: Wrapper
+    names: list[Any] | None = None
+
+    @property
+    def frame(self) -> Frame:
+        return self.data if self.kind is FrameTable else Frame.of_array(self.data, self.home)
+
+
+def summarise(
+    X: Any, choice: ColumnChoice, n_jobs: int | None, skip: HostArray | None = None
+) -> ColumnSummary:
+    """Of one chunk. Those of all chunks merge into the summary that ``open_table`` can be given."""
+    kind, data, home, _, names = _open_matrix(X, n_jobs)
+    is_category, is_continuous = choice.masks(data.shape[1], names)
+    with home.activate():
+        wanted = ~is_category if skip is None else ~is_category & ~skip
+        return kind.summarise(data, home, wanted, is_continuous)
+
+
+def open_table(
+    X: Any, choice: ColumnChoice, n_jobs: int | None, summary: ColumnSummary | None = None
+) -> Table:
+    """X, with each column's kind decided by its values or by those of a larger table."""
+    kind, data, home, wrapper, names = _open_matrix(X, n_jobs)
+    is_category, is_continuous = choice.masks(data.shape[1], names)
+    with home.activate():
+        summary = summary or kind.summarise(data, home, ~is_category, is_continuous)
+    typed = {
+        column_type: at
+        for storage, positions in kind.storages(data, ~is_category, summary).items()
+        for column_type, at in column_types(storage, np.asarray(positions), summary, is_continuous)
+    }
+    return kind(data, home, wrapper, Schema(data.shape[1], names, typed))
+
+
+def open_labels(y: Any, n_jobs: int | None) -> Labels:
+    opened = _open(y, "y", n_jobs)
+    if opened.kind.is_sparse:
+        raise ValueError("y is sparse. Pass y.toarray().")
+    rows = LabelRows(opened.frame, opened.wrapper)
+    with opened.home.activate():
+        if opened.kind is FrameTable:
+            return Labels(rows, *frame_codes(opened.data))
+        return Labels(rows, array_codes(opened.data), None)
+
+
+def take_rows(container: Any, rows: Any, n_rows: int, name: str) -> Any:
+    """These rows of a container that must have ``n_rows``, in another like it on its device."""
+    opened, rows = _open(container, name, None), unwrap(rows, "rows")[0]
+    if opened.data.shape[:1] != (n_rows,):
+        raise ValueError(f"{name} has shape {opened.data.shape}, but X has {n_rows} rows.")
+    with opened.home.activate():
+        return opened.wrapper.data(opened.frame.take(opened.home.asarray(rows)).container())
+
+
+def _open_matrix(X: Any, n_jobs: int | None) -> _Opened:
+    opened = _open(X, "X", n_jobs)
+    shape = opened.data.shape
     if shape[1:] == (0,):  # in scikit-learn's words, which its estimator checks look for
         raise ValueError(
             f"X is empty: it has 0 feature(s) (shape={shape}) while a minimum of 1 is required."
@@ -30,48 +91,17 @@ def open_table(X: Any, categorical_features: Any, n_jobs: int | None) -> tuple[T
     if len(shape) != 2:
         hint = " For a single column, use X.reshape(-1, 1) or a frame." if len(shape) == 1 else ""
         raise ValueError(f"X must be 2-D (rows by columns), but has shape {shape}.{hint}")
-
-    if isinstance(data, Split):
-        with data.home.activate():
-            is_category = named_categories(categorical_features, shape[1], data.names)
-            return FrameTable(data, is_category), wrapper
-    is_category = named_categories(categorical_features, shape[1], None)
-    if issparse(data):
-        return SparseTable(data, CpuBackend(n_jobs), is_category), wrapper
-    home = home_of(data, n_jobs)
-    with home.activate():
-        return ArrayTable(data, home, is_category), wrapper
+    return opened
 
 
-def open_labels(y: Any, n_jobs: int | None) -> Labels:
-    if issparse(y):
-        raise ValueError("y is sparse. Pass y.toarray().")
-    return Labels(*_open(y, "y", n_jobs), n_jobs)
-
-
-def take_rows(container: Any, rows: Any, n_rows: int, name: str) -> Any:
-    """These rows of a container that must have ``n_rows``, in another like it on its device."""
-    data, wrapper = _open(container, name, None)
-    if data.shape[:1] != (n_rows,):
-        raise ValueError(f"{name} has shape {data.shape}, but X has {n_rows} rows.")
-    rows, _ = unwrap(rows, "rows")
-    if issparse(data):
-        return type(data)(data.tocsr()[to_host(rows)])
-    home = data.home if isinstance(data, Split) else home_of(data)
-    with home.activate():
-        rows = home.asarray(rows)
-        if isinstance(data, Split):
-            return wrapper.data(data.format.join([column.take(rows) for column in data.columns]))
-        return wrapper.data(data[rows])
-
-
-def _open(container: Any, name: str, n_jobs: int | None) -> tuple[Any, Wrapper]:
-    """An array, a sparse matrix or a frame's columns."""
+def _open(container: Any, name: str, n_jobs: int | None) -> _Opened:
     data, wrapper = unwrap(container, name)
-    if columns := split(data, n_jobs):
-        return columns, wrapper
-    if isinstance(data, np.ndarray) or is_device_array(data) or issparse(data):
-        return data, wrapper
+    if frame := split(data, n_jobs):
+        return _Opened(FrameTable, frame, frame.home, wrapper, frame.names)
+    if isinstance(data, np.ndarray) or is_device_array(data):
+        return _Opened(ArrayTable, data, home_of(data, n_jobs), wrapper)
+    if issparse(data):
+        return _Opened(SparseTable, canonical(data), CpuBackend(n_jobs), Wrapper(type(data)))
     if hasattr(data, "__array__"):
         return _open(np.asarray(data), name, n_jobs)
     raise ValueError(

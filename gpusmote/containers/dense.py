@@ -3,18 +3,23 @@
 from abc import abstractmethod
 
 from gpusmote.backends import Array, Backend
-from gpusmote.containers import encoding
+from gpusmote.containers.decoding import rounding_words
 from gpusmote.containers.schema import Group, Schema
-from gpusmote.containers.table import Output, Part
+from gpusmote.containers.table import Output, Synthesis
+from gpusmote.core.plans import Plan
+from gpusmote.core.random import Runs
 
 
 class DenseOutput(Output):
     """An array or a frame being written."""
 
-    home: Backend
-    schema: Schema
-    needs_donors: bool
     direct: Array | None  # the new rows' numeric columns, where a plan can write them itself
+
+    def __init__(self, home: Backend, schema: Schema, synthesis: Synthesis | None) -> None:
+        self.home, self.schema, self.synthesis = home, schema, synthesis
+        self.width = schema.n_columns
+        self.takes_cells = synthesis is None or len(synthesis.donor_positions) > 0
+        self.needs_donors = self.takes_cells or (synthesis and synthesis.missing) is not None
 
     @abstractmethod
     def take_from_donors(self, rows: slice, donors: Array) -> None:
@@ -24,45 +29,43 @@ class DenseOutput(Output):
     def store(self, group: Group, rows: slice, values: Array) -> None:
         """Set a group's columns in these new rows."""
 
-    def block_rows(self, part: Part) -> int:
-        width = len(self.schema.numeric) if part.plan.synthesises else 0
-        scratch = part.plan.scratch_per_row
-        if self.needs_donors or part.missing is not None:
-            scratch += 32 + width
-        if not self._is_direct(part):
+    def block_rows(self, plan: Plan) -> int:
+        width = len(self.schema.numeric) if self.synthesis else 0
+        scratch = plan.scratch_per_row + (32 + width) * self.needs_donors
+        if not self._is_direct(plan):
             scratch += 40 * width
-        return part.plan.backend.block_rows(max(width, self.schema.n_columns // 4), scratch)
+        return plan.backend.block_rows(max(width, self.schema.n_columns // 4), scratch)
 
-    def write(self, part: Part, start: int, rows: slice) -> None:
-        home, plan, n_rows = self.home, part.plan, rows.stop - rows.start
-        if self.needs_donors or part.missing is not None:
-            with plan.backend.activate():
-                donors = home.asarray(plan.donors(start, n_rows))
+    def write(self, plan: Plan, runs: Runs, rows: slice) -> None:
+        home, backend = self.home, plan.backend
         if self.needs_donors:
-            self.take_from_donors(rows, donors + part.first)
-        if not plan.synthesises:
+            with backend.activate():
+                donors = home.asarray(plan.donors.rows_of(runs))
+        if self.takes_cells:
+            self.take_from_donors(rows, donors)
+        if self.synthesis is None:
             return
 
-        with plan.backend.activate():
-            if self.direct is not None and self._is_direct(part):
+        decoders, missing, _ = self.synthesis
+        with backend.activate():
+            if self.direct is not None and self._is_direct(plan):
                 values = self.direct[rows]
             else:
-                shape = n_rows, len(self.schema.numeric)
-                values = plan.backend.xp.empty(shape, self.schema.dtype)
-            plan.fill(values, start)
+                values = backend.xp.empty(
+                    (runs.n_rows, len(self.schema.numeric)), self.schema.dtype
+                )
+            plan.fill(values, runs)
         values = home.asarray(values)
-        if part.missing is not None:
-            part.missing.punch(home, values, donors)
+        if missing is not None:
+            missing.copy_to(home, values, donors)
 
-        if part.decoders is not None:
-            words = None
-            if any(decoder.multipliers is not None for decoder in part.decoders):
-                words = encoding.rounding_words(home, plan.stream, start, n_rows)
-            for decoder in part.decoders:
-                self.store(decoder.group, rows, decoder.decode(home.xp, values, words))
-        elif not self._is_direct(part):
+        is_rounded = any(decoder.multipliers is not None for decoder in decoders)
+        words = rounding_words(home, runs) if is_rounded else None
+        for decoder in decoders:
+            self.store(decoder.group, rows, decoder.decode(home, values, runs, words))
+        if not decoders and not self._is_direct(plan):
             self.store(self.schema.numeric_groups[0], rows, values)
 
-    def _is_direct(self, part: Part) -> bool:
-        at_home = part.plan.backend.name == self.home.name
-        return at_home and self.direct is not None and part.decoders is None
+    def _is_direct(self, plan: Plan) -> bool:
+        is_decoded = self.synthesis is not None and len(self.synthesis.decoders) > 0
+        return plan.backend.name == self.home.name and self.direct is not None and not is_decoded

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from narwhals import dependencies as is_a
 
-from gpusmote.backends import Backend, HostArray
+from gpusmote.backends import Array, Backend, HostArray
 from gpusmote.backends.cpu import CpuBackend
 from gpusmote.backends.cuda import CudaBackend
 from gpusmote.containers.columns import Column
 from gpusmote.containers.columns.cudf import CudfColumn
 from gpusmote.containers.columns.narwhals import NarwhalsColumn
-from gpusmote.containers.columns.numpy import numpy_column
+from gpusmote.containers.columns.numpy import PlainColumn, numpy_column
 
 
 class Format(ABC):
@@ -27,7 +27,9 @@ class Format(ABC):
         """The container. ``matrix``, if given, is the one array that the columns are views of."""
 
 
-class Split(NamedTuple):
+class Frame(NamedTuple):
+    """A container as its columns."""
+
     format: Format
     columns: list[Column]
     names: list[Any] | None
@@ -38,37 +40,64 @@ class Split(NamedTuple):
     def shape(self) -> tuple[int, ...]:
         return (len(self.columns[0]) if self.columns else 0, len(self.columns))[: self.ndim]
 
+    @classmethod
+    def of_array(cls, array: Array, home: Backend) -> "Frame":
+        """An array of any shape as one column, whose cells are its rows."""
+        return cls(ArrayFormat(), [PlainColumn(array)], None, home, 1)
 
-def split(data: Any, n_jobs: int | None) -> Split | None:
+    def take(self, rows: Array) -> "Frame":
+        taken = list(self.columns)
+
+        def take_column(position: int) -> None:
+            taken[position] = taken[position].take(rows)
+
+        self.home.run(take_column, range(len(taken)), parallel_cells(len(rows), len(taken)))
+        return self._replace(columns=taken)
+
+    def container(self) -> Any:
+        return self.format.join(self.columns)
+
+
+def parallel_cells(n_rows: int, n_columns: int) -> int:
+    """Work on short columns is mostly Python, which threads do not speed up."""
+    return n_rows * n_columns if n_rows > 2**16 else 0
+
+
+def split(data: Any, n_jobs: int | None) -> Frame | None:
     """The columns of a frame, a series or an array of objects or times. None for anything else."""
     host = CpuBackend(n_jobs)
     if is_a.is_pandas_dataframe(data):
         columns = [_pandas_column(series) for _, series in data.items()]
-        return Split(PandasFormat.of(data), columns, data.columns.tolist(), host, 2)
+        return Frame(PandasFormat.of(data), columns, data.columns.tolist(), host, 2)
     if is_a.is_pandas_series(data):
-        return Split(PandasFormat.of(data), [_pandas_column(data)], None, host, 1)
+        return Frame(PandasFormat.of(data), [_pandas_column(data)], None, host, 1)
     if is_a.is_polars_dataframe(data):
         columns = [NarwhalsColumn(series) for series in data.get_columns()]
-        return Split(PolarsFormat(type(data)), columns, data.columns, host, 2)
+        return Frame(PolarsFormat(type(data)), columns, data.columns, host, 2)
     if is_a.is_polars_series(data):
-        return Split(PolarsFormat(None), [NarwhalsColumn(data)], None, host, 1)
+        return Frame(PolarsFormat(None), [NarwhalsColumn(data)], None, host, 1)
     if (pa := sys.modules.get("pyarrow")) and isinstance(data, pa.Table | pa.RecordBatch):
         columns = [_arrow_column(array) for array in data.columns]
-        return Split(ArrowFormat(type(data), data.schema), columns, data.column_names, host, 2)
+        return Frame(ArrowFormat(type(data), data.schema), columns, data.column_names, host, 2)
     if pa and isinstance(data, pa.ChunkedArray | pa.Array):
-        return Split(ArrowFormat(type(data), data.type), [_arrow_column(data)], None, host, 1)
+        return Frame(ArrowFormat(type(data), data.type), [_arrow_column(data)], None, host, 1)
     if is_a.is_cudf_dataframe(data) or is_a.is_cudf_series(data):
         frame = data.reset_index(drop=True)
         device = CudaBackend.open()
         if frame.ndim == 1:
-            return Split(CudfFormat(frame.name, 1), [CudfColumn(frame)], None, device, 1)
+            return Frame(CudfFormat(frame.name, 1), [CudfColumn(frame)], None, device, 1)
         columns = [CudfColumn(series) for _, series in frame.items()]
-        return Split(CudfFormat(frame.columns, 2), columns, frame.columns.tolist(), device, 2)
+        return Frame(CudfFormat(frame.columns, 2), columns, frame.columns.tolist(), device, 2)
     if isinstance(data, np.ndarray) and data.dtype.kind in "OmMT" and data.ndim in (1, 2):
         cells = data.astype(object) if data.dtype.kind == "T" else data
         columns = [numpy_column(c) for c in (cells.T if data.ndim == 2 else [cells])]
-        return Split(NumpyFormat(data.dtype, data.ndim), columns, None, host, data.ndim)
+        return Frame(NumpyFormat(data.dtype, data.ndim), columns, None, host, data.ndim)
     return None
+
+
+class ArrayFormat(Format):
+    def join(self, columns: Sequence[Column], matrix: HostArray | None = None) -> Array:
+        return columns[0].native
 
 
 @dataclass(frozen=True)

@@ -1,93 +1,93 @@
 """Tables of separate columns. Original rows stay in their own dtype throughout."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from gpusmote.backends import Array, Backend, HostArray, to_host
+from gpusmote.backends import Array, Backend, HostArray
 from gpusmote.containers import times
 from gpusmote.containers.columns import Column, factorized
 from gpusmote.containers.columns.numpy import PlainColumn
 from gpusmote.containers.dense import DenseOutput
 from gpusmote.containers.encoding import Raw
-from gpusmote.containers.formats import Format, Split
-from gpusmote.containers.schema import ColumnType, Group, Schema, flag_columns
-from gpusmote.containers.table import Layout, Table
-
-
-def column_type(column: Column) -> ColumnType | None:
-    """A column's type, decided over all of it. None for a category."""
-    storage = column.storage()
-    if storage is None:
-        return None
-    if storage.ticks_per_day:
-        return times.time_type(column, storage)
-    if storage.dtype.kind in "iu":
-        return ColumnType(storage, bool(flag_columns(column.read().values[:, None])[0]))
-    return ColumnType(storage, storage.dtype.kind == "b")
+from gpusmote.containers.formats import Format, Frame, parallel_cells
+from gpusmote.containers.frame_summary import summarise_frame
+from gpusmote.containers.schema import ColumnType, Group, Schema, Storage
+from gpusmote.containers.summary import ColumnSummary
+from gpusmote.containers.table import Layout, Synthesis, Table
 
 
 class FrameTable(Table):
-    def __init__(self, frame: Split, is_category: HostArray) -> None:
-        self.format, self.columns, self.home = frame.format, frame.columns, frame.home
-        self.n_rows = len(frame.columns[0])
-        typed = defaultdict(list)
-        for position in np.flatnonzero(~is_category).tolist():
-            if kind := column_type(self.columns[position]):
-                typed[kind].append(position)
-        self.schema = Schema(len(self.columns), frame.names, typed)
+    data: Frame
 
-    def read(self, rows: Array | None) -> list[Raw]:
-        return [self._read_group(group, rows) for group in self.schema.groups]
+    summarise = staticmethod(summarise_frame)
 
-    def _read_group(self, group: Group, rows: Array | None) -> Raw:
-        xp = self.home.xp
-        shape = self.n_rows if rows is None else len(rows), len(group.positions)
-        values = xp.empty(shape, group.type.storage.dtype, "F")
-        masks = {}
+    @staticmethod
+    def storages(data: Frame, wanted: HostArray, summary: ColumnSummary) -> Mapping[Storage, Any]:
+        found = defaultdict(list)
+        for position in np.flatnonzero(wanted).tolist():
+            column = data.columns[position]
+            column.also_holds(summary.dtypes[position])
+            if storage := column.storage():
+                found[storage].append(position)
+        return found
+
+    def take(self, rows: Array) -> Self:
+        return replace(self, data=self.data.take(rows))
+
+    def container(self) -> Any:
+        return self.wrapper.data(self.data.container())
+
+    def read(self) -> list[Raw]:
+        return [self._read_group(group) for group in self.schema.groups]
+
+    def _read_group(self, group: Group) -> Raw:
+        xp, shape = self.home.xp, (self.n_rows, len(group.positions))
+        values, masks = xp.empty(shape, group.type.storage.dtype, "F"), {}
 
         def read_column(index: int) -> None:
-            column = self.columns[group.positions[index]]
-            cells, mask = (column if rows is None else column.take(rows)).read()
+            column = self.data.columns[group.positions[index]]
+            cells, mask = column.read()
             is_stepped = group.type.step > 1
             values[:, index] = times.to_steps(column, group.type, cells) if is_stepped else cells
             if mask is not None:
                 masks[index] = mask
 
-        self.home.run(read_column, range(shape[1]), _parallel_cells(*shape))
+        self.home.run(read_column, range(shape[1]), parallel_cells(*shape))
         missing = xp.zeros(shape, bool, "F") if masks else None
         for index, mask in masks.items():
             missing[:, index] = mask  # type: ignore[index]
         return Raw(values, missing)
 
-    def category_codes(self, rows: Array | None) -> Array:
-        codes = []
-        for position in self.schema.categories.tolist():
-            column = self.columns[position] if rows is None else self.columns[position].take(rows)
-            codes.append(factorized(column, self.schema.describe(position))[0].astype(np.int64))
+    def columns(self, positions: Sequence[int]) -> list[Column]:
+        return [self.data.columns[position] for position in positions]
+
+    def category_codes(self) -> Array:
+        codes = [
+            factorized(self.data.columns[at], self.schema.describe(at))[0].astype(np.int64)
+            for at in self.schema.categories.tolist()
+        ]
         return self.home.xp.stack(codes, axis=1)
 
-    def layout(self, rows: Array, raws: list[Raw], copies: bool, votes: Array | None) -> Layout:
-        xp, schema = self.home.xp, self.schema
-        sources = dict.fromkeys(range(schema.n_columns), rows)
-        if votes is not None:
-            columns = (xp.ascontiguousarray(votes[:, i]) for i in range(votes.shape[1]))
-            sources.update(zip(schema.categories.tolist(), columns, strict=True))
-        groups, gappy = [], set()
-        for group, raw in zip(schema.groups, raws, strict=True):
-            if copies or group.type.is_flag:
-                continue
-            groups.append(group)
-            if not group.type.storage.in_place:
-                has_gaps = _columns_with_gaps(self.home, raw)
-                gappy.update(group.positions[has_gaps].tolist())
-            for position in group.positions.tolist():
-                if position not in gappy:  # it needs no donors, only its type
-                    sources[position] = None if group.type.storage.in_place else rows[:0]
-        kept = {at: self.columns[at].take(s) for at, s in sources.items() if s is not None}
-        return FrameLayout(self.home, schema, self.format, groups, kept, frozenset(gappy))
+    def with_votes(self, votes: Array) -> Self:
+        columns = list(self.data.columns)
+        for position, winners in zip(self.schema.categories.tolist(), votes.T, strict=True):
+            columns[position] = columns[position].take(self.home.xp.ascontiguousarray(winners))
+        return replace(self, data=self.data._replace(columns=columns))
+
+    def layout(self, donors: Self, synthesis: Synthesis | None) -> Layout:
+        schema, cells = self.schema, dict(enumerate(donors.data.columns))
+        groups, no_rows = schema.numeric_groups if synthesis else [], self.home.xp.arange(0)
+        if synthesis:
+            positions, is_whole = synthesis.donor_positions.tolist(), len(cells) == schema.n_columns
+            cells = {at: cells[at if is_whole else index] for index, at in enumerate(positions)}
+        built = (at for g in groups if not g.type.storage.in_place for at in g.positions.tolist())
+        empties = {at: self.data.columns[at].take(no_rows) for at in built}
+        return FrameLayout(self.home, schema, synthesis, self.data.format, cells, empties)
 
     def bytes_per_row(self) -> int:
         groups = self.schema.groups
@@ -99,10 +99,10 @@ class FrameTable(Table):
 class FrameLayout(Layout):
     home: Backend
     schema: Schema
+    synthesis: Synthesis | None
     format: Format
-    synthesised: list[Group]
-    kept: dict[int, Column]
-    gappy: frozenset[int]  # synthesised columns whose missing cells are taken from the donors
+    donors: dict[int, Column]  # of a synthesised column, only the missing cells are taken
+    empties: dict[int, Column]  # give their types to synthesised columns that are no plain arrays
 
     def output(self, n_new: int, original: FrameTable | None) -> "FrameOutput":
         return FrameOutput(self, n_new, original)
@@ -115,26 +115,25 @@ class FrameOutput(DenseOutput):
     """
 
     def __init__(self, layout: FrameLayout, n_new: int, original: FrameTable | None) -> None:
-        self.layout, self.home, self.schema = layout, layout.home, layout.schema
-        self.original, self.n_new = original, n_new
+        super().__init__(layout.home, layout.schema, layout.synthesis)
+        self.layout, self.original, self.n_new = layout, original, n_new
+        self.synthesised = self.schema.numeric_groups if self.synthesis else []
         xp = self.home.xp
         self.matrices, self.new = {}, {}
-        for group in layout.synthesised:
+        for group in self.synthesised:
             lead = original.n_rows if original and group.type.storage.in_place else 0
             matrix = xp.empty((lead + n_new, len(group.slots)), group.type.storage.dtype, "F")
             self.matrices[group.type], self.new[group.type] = matrix, matrix[lead:]
-        n_synthesised = sum(len(group.slots) for group in layout.synthesised)
-        self.needs_donors = bool(layout.gappy) or n_synthesised < self.schema.n_columns
-        self.donors = xp.empty(n_new if self.needs_donors else 0, np.int64)
+        self.donors = xp.empty(n_new if self.takes_cells else 0, np.int64)
         self.direct = next(iter(self.new.values())) if len(self.new) == 1 else None
 
     def copying_originals(self) -> AbstractContextManager[None]:
         pairs: list[tuple[Array, Array]] = []
         if self.original:
-            for group in self.layout.synthesised:
+            for group in self.synthesised:
                 if group.type.storage.in_place:
                     targets = self.matrices[group.type][: self.original.n_rows].T
-                    sources = (self.original.columns[at].native for at in group.positions)
+                    sources = (self.original.data.columns[at].native for at in group.positions)
                     pairs += zip(targets, sources, strict=True)
         return self.home.copying(pairs)
 
@@ -152,14 +151,14 @@ class FrameOutput(DenseOutput):
 
         synthesised = {
             position: (group.type, index)
-            for group in layout.synthesised
+            for group in self.synthesised
             for index, position in enumerate(group.positions.tolist())
         }
         columns: dict[int, Column] = {}
 
         def finish_column(position: int) -> None:
             if position not in synthesised:
-                new = layout.kept[position].take(self.donors)
+                new = layout.donors[position].take(self.donors)
             else:
                 kind, index = synthesised[position]
                 values = self.matrices[kind][:, index]
@@ -168,27 +167,15 @@ class FrameOutput(DenseOutput):
                     return
                 new = self._build(position, kind, values)
             columns[position] = (
-                self.original.columns[position].append(new) if self.original else new
+                self.original.data.columns[position].append(new) if self.original else new
             )
 
-        self.home.run(finish_column, range(width), _parallel_cells(self.n_new, width))
+        self.home.run(finish_column, range(width), parallel_cells(self.n_new, width))
         return layout.format.join([columns[position] for position in range(width)])
 
     def _build(self, position: int, kind: ColumnType, values: Array) -> Column:
-        like = self.layout.kept[position]
+        like, donors = self.layout.empties[position], self.layout.donors.get(position)
         if kind.step > 1:
             values = times.to_ticks(self.home.xp, like, kind, values)
         built = like.build(values)
-        return built.missing_as(like.take(self.donors)) if position in self.layout.gappy else built
-
-
-def _columns_with_gaps(home: Backend, raw: Raw) -> HostArray:
-    missing = home.xp.isnan(raw.values) if raw.values.dtype.kind == "f" else raw.missing
-    if missing is None:
-        return np.zeros(raw.values.shape[1], bool)
-    return to_host(missing.any(axis=0))
-
-
-def _parallel_cells(n_rows: int, n_columns: int) -> int:
-    """Work on short columns is mostly Python, which threads do not speed up."""
-    return n_rows * n_columns if n_rows > 2**16 else 0
+        return built if donors is None else built.missing_as(donors.take(self.donors))

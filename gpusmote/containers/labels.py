@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from gpusmote.backends import Array, Backend, HostArray, home_of, to_host
-from gpusmote.containers.columns import Column, factorized, repeat_rows
+from gpusmote._utils.blocks import Segments, spans
+from gpusmote.backends import Array, HostArray, to_host
+from gpusmote.containers.columns import Column, factorized
 from gpusmote.containers.columns.numpy import ObjectColumn
-from gpusmote.containers.formats import Format, Split
+from gpusmote.containers.formats import Frame
 from gpusmote.containers.wrappers import Wrapper
 
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _MISSING = "y has missing labels. Drop those rows, or give them a class."
 _MULTILABEL = (
     "Multilabel and multioutput targets are not supported. "
@@ -21,52 +23,75 @@ _MULTILABEL = (
 
 
 @dataclass(frozen=True)
-class LabelLayout:
-    """One label of each resampled class, in the container's own storage."""
+class LabelRows:
+    """Labels in their container's own storage."""
 
-    home: Backend
-    examples: Array | list[Column]
-    format: Format | None
+    frame: Frame
     wrapper: Wrapper
 
-    def build(self, counts: Sequence[int], original: "Labels | None") -> Any:
-        """Each example as often as its count says, after the original labels if there are any."""
-        with self.home.activate():
-            if self.format is None:
-                before = original.data if original else None
-                return self.wrapper.data(repeat_rows(self.home, self.examples, counts, before))
-            firsts = original.data.columns if original else [None] * len(self.examples)
-            columns = [
-                example.repeat(self.home, counts, first)
-                for example, first in zip(self.examples, firsts, strict=True)
-            ]
-            return self.wrapper.data(self.format.join(columns))
+    def take(self, rows: Array) -> "LabelRows":
+        with self.frame.home.activate():
+            return LabelRows(self.frame.take(self.frame.home.asarray(rows)), self.wrapper)
+
+    def container(self) -> Any:
+        with self.frame.home.activate():
+            return self.wrapper.data(self.frame.container())
+
+    def repeat(self, counts: Sequence[int], after: "LabelRows | None") -> "LabelRows":
+        """Each label as often as its count says, following other labels if there are any."""
+        frame = self.frame
+        firsts = after.frame.columns if after else [None] * len(frame.columns)
+        with frame.home.activate():
+            pairs = zip(frame.columns, firsts, strict=True)
+            columns = [column.repeat(frame.home, counts, first) for column, first in pairs]
+        return LabelRows(frame._replace(columns=columns), self.wrapper)
 
 
 class Labels:
-    """``codes`` has one plain value per row, and ``keys`` the code of each class, ascending."""
+    """``codes`` has one plain value per row, and ``keys`` the code of each class, ascending.
 
-    def __init__(self, data: Array | Split, wrapper: Wrapper, n_jobs: int | None) -> None:
-        self.data, self.wrapper = data, wrapper
-        self.home = data.home if isinstance(data, Split) else home_of(data, n_jobs)
-        with self.home.activate():
-            self.codes, names = self._encode()
-            self.n_rows = len(self.codes)
-            if not self.n_rows:
-                raise ValueError("y is empty: there are no rows to resample.")
-            self.keys, counts = self.home.count_labels(self.codes)
-        self.counts: list[int] = counts.tolist()
-        self.classes: list[Any] = self.keys.tolist() if names is None else names
+    ``names`` are the classes that the codes stand for, unless they are the labels themselves.
+    """
+
+    def __init__(self, rows: LabelRows, codes: Array, names: list[Any] | None) -> None:
+        self.rows, self.home, self.codes, self.n_rows = rows, rows.frame.home, codes, len(codes)
+        if not self.n_rows:
+            raise ValueError("y is empty: there are no rows to resample.")
+        self.keys, counts = self.home.count_labels(self.codes)
+        classes: list[Any] = self.keys.tolist() if names is None else names
         if self.keys.dtype.kind in "fc" or names is not None:
-            _check_classes(self.classes)
+            _check_classes(classes)
+        self.counts: dict[Any, int] = dict(zip(classes, counts.tolist(), strict=True))
 
-    def rows_of(self, class_indices: Sequence[int]) -> Array:
-        """The rows of these classes: class by class, each ascending."""
-        n_rows = sum(self.counts[index] for index in class_indices)
+    def rows_of(self, classes: Sequence[Any]) -> tuple[Array, Segments]:
+        """The rows of these classes, which may be absent: class by class, each ascending."""
+        sizes = Segments(self.counts.get(label, 0) for label in classes)
+        place_of = {label: place for place, label in enumerate(self.counts)}
+        places = [place_of[label] for label in classes if label in place_of]
         with self.home.activate():
-            if not n_rows:
-                return self.home.xp.empty(0, np.int64)
-            return self.home.select_rows(self.codes, self.keys[class_indices], n_rows)
+            if not places:
+                return self.home.xp.empty(0, np.int64), sizes
+            # Labels that cannot all be compared may sort otherwise in one chunk than in all.
+            batches = [places] if places == sorted(places) else [[place] for place in places]
+            counts = list(self.counts.values())
+            found = [
+                self.home.select_rows(self.codes, self.keys[at], sum(counts[p] for p in at))
+                for at in batches
+            ]
+            return found[0] if len(found) == 1 else self.home.xp.concatenate(found), sizes
+
+    def checksum(self) -> int:
+        """It changes if labels trade places."""
+        xp, total = self.home.xp, 0
+        with self.home.activate():
+            for span in spans(self.n_rows, self.home.block_rows(1, 32)):
+                mixed = xp.arange(span.start, span.stop, dtype=np.uint64) * _MIXER
+                mixed ^= xp.ascontiguousarray(self.codes[span]).view(f"u{self.codes.itemsize}")
+                for _ in range(2):
+                    mixed ^= mixed >> 32
+                    mixed *= _MIXER
+                total += int(to_host(mixed.sum()))
+        return total
 
     def class_indices(self) -> Array:
         """Each row's place among the classes."""
@@ -74,39 +99,32 @@ class Labels:
             codes = self.codes.view(np.uint8) if self.codes.dtype == bool else self.codes
             return self.home.xp.searchsorted(self.home.asarray(self.keys.view(codes.dtype)), codes)
 
-    def layout(self, example_rows: Array) -> LabelLayout:
-        with self.home.activate():
-            rows = self.home.asarray(example_rows)
-            if not isinstance(self.data, Split):
-                return LabelLayout(self.home, self.data[rows], None, self.wrapper)
-            examples = [column.take(rows) for column in self.data.columns]
-            return LabelLayout(self.home, examples, self.data.format, self.wrapper)
 
-    def _encode(self) -> tuple[Array, list[Any] | None]:
-        """The codes, and the classes that they stand for unless they are the labels themselves."""
-        data, xp = self.data, self.home.xp
-        if not isinstance(data, Split):
-            if data.ndim not in (1, 2):
-                raise ValueError(f"y must be 1-D, or a one-hot matrix, but has shape {data.shape}.")
-            is_matrix = data.ndim == 2 and data.shape[1] != 1
-            return _from_one_hot(data) if is_matrix else data.reshape(-1), None
-        if not data.columns:
-            raise ValueError("y is empty: it has no columns.")
-        if len(data.columns) > 1:
-            matrix = xp.stack([_numbers(column) for column in data.columns], axis=1)
-            return _from_one_hot(matrix), None
+def array_codes(array: Array) -> Array:
+    if array.ndim not in (1, 2):
+        raise ValueError(f"y must be 1-D, or a one-hot matrix, but has shape {array.shape}.")
+    return _from_one_hot(array) if array.ndim == 2 and array.shape[1] != 1 else array.reshape(-1)
 
-        (column,) = data.columns
-        storage = None if isinstance(column, ObjectColumn) else column.storage()
-        if storage and not storage.ticks_per_day:
-            return _numbers(column), None
-        codes, distinct = factorized(column, "y")
-        if len(codes) and codes.min() < 0:
-            raise ValueError(_MISSING)
-        values = list(distinct)
-        order = sorted_order(values)
-        ranks = np.argsort(order).astype(np.min_scalar_type(len(order)))
-        return self.home.asarray(ranks)[codes], [values[place] for place in order]
+
+def frame_codes(frame: Frame) -> tuple[Array, list[Any] | None]:
+    """The codes, and the names that they stand for."""
+    if not frame.columns:
+        raise ValueError("y is empty: it has no columns.")
+    if len(frame.columns) > 1:
+        matrix = frame.home.xp.stack([_numbers(column) for column in frame.columns], axis=1)
+        return _from_one_hot(matrix), None
+
+    (column,) = frame.columns
+    storage = None if isinstance(column, ObjectColumn) else column.storage()
+    if storage and not storage.ticks_per_day:
+        return _numbers(column), None
+    codes, distinct = factorized(column, "y")
+    if len(codes) and codes.min() < 0:
+        raise ValueError(_MISSING)
+    values = list(distinct)
+    order = sorted_order(values)
+    ranks = np.argsort(order).astype(np.min_scalar_type(len(order)))
+    return frame.home.asarray(ranks)[codes], [values[place] for place in order]
 
 
 def _numbers(column: Column) -> Array:

@@ -1,16 +1,16 @@
 """What each column is: a number to synthesise, a flag, or a category to take from the donor."""
 
-import difflib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpusmote.backends import Array, HostArray, to_host
+from gpusmote.backends import HostArray
+from gpusmote.containers.choice import describe
+from gpusmote.containers.summary import ColumnSummary
 
-ALL_COLUMNS = slice(None)
-PROBE_ROWS = 256  # most columns show their kind in the first few rows
+SECONDS_PER_DAY = 86_400
 
 
 class Storage(NamedTuple):
@@ -21,6 +21,10 @@ class Storage(NamedTuple):
     zoned: bool = False
     limits: tuple[int, int] | None = None  # where narrower than the dtype's
     in_place: bool = False  # the column is a plain array of this dtype
+
+    @property
+    def is_integer(self) -> bool:
+        return self.dtype.kind in "iu" and not self.ticks_per_day
 
 
 class ColumnType(NamedTuple):
@@ -49,11 +53,10 @@ class Schema:
         self,
         n_columns: int,
         names: Sequence[Any] | None,
-        typed: Mapping[ColumnType, Sequence[int] | HostArray],
+        typed: Mapping[ColumnType, HostArray],
     ) -> None:
         self.n_columns = n_columns
         self.names = names
-        typed = {kind: positions for kind, positions in typed.items() if len(positions)}
         roles = np.full(n_columns, 2, np.uint8)
         for kind, positions in typed.items():
             roles[positions] = kind.is_flag
@@ -61,7 +64,7 @@ class Schema:
         self.measured = np.concatenate([self.numeric, self.flags])
         slots = np.empty(n_columns, np.int64)
         slots[self.measured] = np.arange(len(self.measured))
-        self.groups = [Group(kind, np.asarray(at), slots[at]) for kind, at in typed.items()]
+        self.groups = [Group(kind, at, slots[at]) for kind, at in typed.items()]
         self.numeric_groups = [group for group in self.groups if not group.type.is_flag]
         dtypes = [group.type.storage.dtype for group in self.numeric_groups]
         is_single = all(dtype.kind == "f" and dtype.itemsize <= 4 for dtype in dtypes)
@@ -73,8 +76,21 @@ class Schema:
         return [group.type.storage.dtype for group in self.numeric_groups] == [self.dtype]
 
     @property
-    def not_numeric(self) -> HostArray:
-        return np.union1d(self.flags, self.categories)
+    def types(self) -> dict[ColumnType, list[int]]:
+        return {group.type: group.positions.tolist() for group in self.groups}
+
+    def donor_positions(self, has_missing: HostArray) -> HostArray:
+        """The columns that need donors' cells, given where each class has missing cells.
+
+        Those are all but the numeric ones, and those in which a missing cell is not just NaN.
+        """
+        has_missing = np.logical_or.reduce(has_missing)
+        is_needed = np.ones(self.n_columns, bool)
+        for group in self.numeric_groups:
+            is_needed[group.positions] = has_missing[group.slots] & (
+                not group.type.storage.in_place
+            )
+        return np.flatnonzero(is_needed)
 
     @property
     def time_slots(self) -> list[int]:
@@ -82,7 +98,7 @@ class Schema:
         return sorted(slot for group in timed for slot in group.slots.tolist())
 
     def describe(self, position: int) -> str:
-        return f"column {int(position) if self.names is None else self.names[position]!r}"
+        return describe(position, self.names)
 
 
 def as_index(positions: HostArray) -> slice | HostArray:
@@ -91,54 +107,17 @@ def as_index(positions: HostArray) -> slice | HostArray:
     return slice(first, last + 1) if last - first + 1 == len(positions) else positions
 
 
-def flag_columns(integers: Array) -> HostArray:
-    """Which columns of an integer matrix take only 0 and 1."""
-
-    def only_flags(rows: Array) -> HostArray:
-        return to_host((rows.min(axis=0) >= 0) & (rows.max(axis=0) <= 1))
-
-    probed = only_flags(integers[:PROBE_ROWS])
-    if probed.any() and len(integers) > PROBE_ROWS:
-        first, last = np.flatnonzero(probed)[[0, -1]].tolist()
-        probed[first : last + 1] &= only_flags(integers[:, first : last + 1])
-    return probed
-
-
-def named_categories(chosen: Any, n_columns: int, names: Sequence[Any] | None) -> HostArray:
-    """``categorical_features`` as a mask. Integers are positions; anything else is a name."""
-    mask = np.zeros(n_columns, bool)
-    if isinstance(chosen, slice):
-        mask[chosen] = True
-        return mask
-    if isinstance(chosen, str):  # "auto"
-        return mask
-    entries = chosen.tolist() if hasattr(chosen, "tolist") else list(chosen)
-    if entries and all(isinstance(entry, bool | np.bool_) for entry in entries):
-        if len(entries) != n_columns:
-            raise ValueError(
-                f"categorical_features is a mask of {len(entries)} entries, "
-                f"but X has {n_columns} columns."
-            )
-        return np.array(entries)
-
-    by_name: dict[Any, list[int]] = {}
-    for position, name in enumerate(names or ()):
-        by_name.setdefault(name, []).append(position)
-    for entry in entries:
-        if isinstance(entry, int | np.integer):
-            if not -n_columns <= entry < n_columns:
-                raise ValueError(
-                    f"categorical_features has position {entry}, but X has {n_columns} columns."
-                )
-            mask[entry] = True
-        elif entry in by_name:
-            mask[by_name[entry]] = True
-        elif names is None:
-            raise ValueError(
-                f"categorical_features names {entry!r}, but X has no column names: give positions."
-            )
-        else:
-            near = difflib.get_close_matches(str(entry), [str(name) for name in names])
-            hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
-            raise ValueError(f"categorical_features names {entry!r}, which X lacks.{hint}")
-    return mask
+def column_types(
+    storage: Storage, positions: HostArray, summary: ColumnSummary, is_continuous: HostArray
+) -> Iterator[tuple[ColumnType, HostArray]]:
+    """Sort the columns of one storage by what their values show them to be."""
+    low, high, _, has_third, has_fraction = (field[positions] for field in summary.values)
+    is_binary = ~has_third & (low >= 0) & (high <= 1) & ~is_continuous[positions]
+    is_flag = (storage.dtype.kind == "b") | is_binary & storage.is_integer
+    steps = np.ones(len(positions), np.int64)
+    if storage.ticks_per_day:
+        steps[~has_fraction] = max(1, storage.ticks_per_day // SECONDS_PER_DAY)
+        steps[~summary.has_clock[positions]] = storage.ticks_per_day
+    codes = 2 * steps + is_flag
+    for code in np.unique(codes).tolist():
+        yield ColumnType(storage, bool(code % 2), code // 2), positions[codes == code]

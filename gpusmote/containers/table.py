@@ -1,97 +1,116 @@
-"""A container's three faces: the input, what a fit keeps of it, and an output being written."""
+"""What every container of X offers: reading it, and writing more like it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from gpusmote._utils.blocks import Segments
 from gpusmote.backends import Array, Backend, HostArray
-from gpusmote.containers import encoding
-from gpusmote.containers.encoding import Codec, Decoder, Raw
-from gpusmote.containers.schema import Schema, as_index
+from gpusmote.containers.columns import Column
+from gpusmote.containers.decoding import Decoder, MissingCells
+from gpusmote.containers.encoding import Encoding, Raw, encode, exact_ranges, refuse_infinity
+from gpusmote.containers.schema import Schema, Storage
+from gpusmote.containers.summary import ColumnSummary
+from gpusmote.containers.wrappers import Wrapper
 from gpusmote.core.plans import Plan
+from gpusmote.core.random import Runs
 
 
-class Gaps(NamedTuple):
-    """A class's missing cells, in just the numeric columns that have any."""
+class Synthesis(NamedTuple):
+    """What turns the floats that a plan writes into cells."""
 
-    slots: HostArray
-    mask: Array
-
-    @classmethod
-    def of(cls, home: Backend, codec: Codec, points: Array) -> "Gaps | None":
-        slots = np.flatnonzero(codec.extremes.has_missing)
-        return cls(slots, home.xp.isnan(points[:, as_index(slots)])) if len(slots) else None
-
-    def punch(self, home: Backend, values: Array, donors: Array) -> None:
-        """Make new cells missing where their donors' are."""
-        mask = home.gather(self.mask, donors)
-        if mask.shape != values.shape:
-            mask, narrow = home.xp.zeros(values.shape, bool), mask
-            mask[:, as_index(self.slots)] = narrow
-        home.xp.copyto(values, np.nan, where=mask)
+    decoders: Sequence[Decoder]  # none where the floats are the cells
+    missing: MissingCells | None  # for a plan that does not carry its donors' missing cells over
+    donor_positions: HostArray
 
 
-@dataclass(frozen=True)
-class Part:
-    """All that is needed to write one class's new rows."""
-
-    plan: Plan
-    n_new: int
-    first: int  # where the class starts among the kept rows
-    decoders: Sequence[Decoder] | None  # None where the plan writes final values
-    missing: Gaps | None  # None also where the plan carries missing cells itself
-
-
+@dataclass(frozen=True, eq=False)
 class Table(ABC):
-    """The input X. It is only read."""
+    """The input X, or some rows of it. It is only read."""
 
+    data: Any
     home: Backend
-    n_rows: int
+    wrapper: Wrapper
     schema: Schema
-    is_sparse = False
+
+    is_sparse: ClassVar[bool] = False
+
+    @staticmethod
+    @abstractmethod
+    def summarise(data: Any, home: Backend, wanted: HostArray, decided: HostArray) -> ColumnSummary:
+        """Of the ``wanted`` columns. The numbers of those that are ``decided`` need not be read."""
+
+    @staticmethod
+    def storages(data: Any, wanted: HostArray, summary: ColumnSummary) -> Mapping[Storage, Any]:
+        """The positions of the ``wanted`` columns that read as numbers, by how they do."""
+        is_numeric = data.dtype.kind in "fiub"
+        return {Storage(data.dtype, in_place=True): np.flatnonzero(wanted)} if is_numeric else {}
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.data.shape[0])
 
     @abstractmethod
-    def read(self, rows: Array | None) -> list[Raw]:
-        """The cells of each of the schema's groups, for these rows or for all."""
+    def take(self, rows: Array) -> Self:
+        """A copy of these rows."""
 
     @abstractmethod
-    def category_codes(self, rows: Array | None) -> Array:
+    def container(self) -> Any:
+        """The rows as the user would have them, without a copy."""
+
+    @abstractmethod
+    def read(self) -> list[Raw]:
+        """The cells of each of the schema's groups."""
+
+    @abstractmethod
+    def columns(self, positions: Sequence[int]) -> list[Column]:
+        """These columns, each by itself."""
+
+    @abstractmethod
+    def category_codes(self) -> Array:
         """Per category column, integers that are equal where the cells are. Missing is -1."""
 
     @abstractmethod
-    def layout(self, rows: Array, raws: list[Raw], copies: bool, votes: Array | None) -> "Layout":
-        """Keep what outputs will take from these donors: every column if the sampler ``copies``.
+    def with_votes(self, votes: Array) -> Self:
+        """The table with each category cell taken from the row that ``votes`` gives for it."""
 
-        ``votes`` gives, per donor and category column, the input row whose value stands for it.
+    @abstractmethod
+    def layout(self, donors: Self, synthesis: Synthesis | None) -> "Layout":
+        """For outputs like this table, whose new rows are all real cells unless ``synthesis``.
+
+        ``donors`` has every column, or only those at the synthesis's ``donor_positions``.
         """
 
     @abstractmethod
     def bytes_per_row(self) -> int:
         """The size of an output row, or a lower bound."""
 
-    def encode_class(self, raws: Sequence[Raw], whose: str) -> tuple[Array, Codec]:
-        return encoding.fit_codec(self.home, self.schema, raws, whose)
+    def telling_positions(self) -> HostArray:
+        """The columns that read as numbers, those likely to show most first."""
+        return self.schema.measured
 
-    def encode(self, rows: Array | None, codec: Codec) -> Array:
-        """Any rows in a class's encoding."""
-        points = encoding.encode(self.home, codec, self.read(rows))
-        encoding.finite_extremes(self.home, self.schema, points, encoding.OTHER_ROWS)
+    def encode_classes(self, classes: Segments, labels: Sequence[Any]) -> tuple[Array, Encoding]:
+        """Choose an encoding for each class of these rows, and apply it."""
+        home, schema, raws = self.home, self.schema, self.read()
+        points = encode(home, Encoding.plain(schema), raws, Segments([self.n_rows]))
+        ranges = home.class_extremes(points[:, : len(schema.numeric)], classes)
+        refuse_infinity(schema, (ranges.low == -np.inf) | (ranges.high == np.inf), labels)
+        encoding = Encoding.of(schema, exact_ranges(home, schema, raws, classes, ranges))
+        return (points if encoding.is_plain else encode(home, encoding, raws, classes)), encoding
+
+    def encode(self, encoding: Encoding) -> Array:
+        """All rows, in one class's encoding."""
+        points = self._floats(encoding)
+        low, high, _ = self.home.extremes(points[:, : len(self.schema.numeric)])
+        refuse_infinity(self.schema, ((low == -np.inf) | (high == np.inf))[None], None)
         return points
 
-    def part(self, plan: Plan, n_new: int, first: int, codec: Codec, points: Array) -> Part:
-        decoders = missing = None
-        if plan.synthesises and not codec.is_identity:
-            decoders = [
-                Decoder.of(self.home, codec, group, plan.bounded, plan.stream)
-                for group in self.schema.numeric_groups
-            ]
-        if plan.synthesises and not plan.carries_missing:
-            missing = Gaps.of(self.home, codec, points)
-        return Part(plan, n_new, first, decoders, missing)
+    def _floats(self, encoding: Encoding) -> Array:
+        return encode(self.home, encoding, self.read(), Segments([self.n_rows]))
 
 
 class Layout(ABC):
@@ -103,17 +122,19 @@ class Layout(ABC):
 
 
 class Output(ABC):
+    width: int  # cells in a row, which size the work
+
     @abstractmethod
     def copying_originals(self) -> AbstractContextManager[None]:
         """Copy the original rows, perhaps while the body writes the new ones."""
 
     @abstractmethod
-    def block_rows(self, part: Part) -> int:
+    def block_rows(self, plan: Plan) -> int:
         """How many rows to pass to ``write`` at a time."""
 
     @abstractmethod
-    def write(self, part: Part, start: int, rows: slice) -> None:
-        """Write a class's new rows from ``start`` on to these of the output's new rows."""
+    def write(self, plan: Plan, runs: Runs, rows: slice) -> None:
+        """Write the new rows that ``runs`` names to these of the output's new rows."""
 
     @abstractmethod
     def finish(self) -> Any:

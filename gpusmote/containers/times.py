@@ -3,24 +3,17 @@
 from typing import Any
 
 from gpusmote.backends import Array
+from gpusmote.backends.protocol import PROBE_ROWS
 from gpusmote.containers.columns import Column
-from gpusmote.containers.schema import PROBE_ROWS, ColumnType, Storage
-
-SECONDS_PER_DAY = 86_400
+from gpusmote.containers.schema import SECONDS_PER_DAY, ColumnType, Storage
 
 
-def time_type(column: Column, storage: Storage) -> ColumnType:
-    ticks, missing = column.read()
-    ticks = ticks if missing is None else ticks[~missing]
-    if storage.ticks_per_day > 1 and len(ticks):
-        parts = ticks[:PROBE_ROWS], ticks
-        clocks = map(column.wall_clock, parts) if storage.zoned else parts
-        if not any((clock % storage.ticks_per_day).any() for clock in clocks):
-            return ColumnType(storage, step=storage.ticks_per_day)
-        second = storage.ticks_per_day // SECONDS_PER_DAY
-        if second > 1 and not any((part % second).any() for part in parts):
-            return ColumnType(storage, step=second)
-    return ColumnType(storage)
+def clock_and_fraction(column: Column, storage: Storage, ticks: Array) -> tuple[bool, bool]:
+    """Whether any of these times is not a midnight, and whether any has part of a second."""
+    parts, second = (ticks[:PROBE_ROWS], ticks), max(1, storage.ticks_per_day // SECONDS_PER_DAY)
+    clocks = map(column.wall_clock, parts) if storage.zoned else parts
+    has_clock = any((clock % storage.ticks_per_day).any() for clock in clocks)
+    return has_clock, has_clock and second > 1 and any((part % second).any() for part in parts)
 
 
 def to_steps(column: Column, kind: ColumnType, ticks: Array) -> Array:

@@ -5,9 +5,9 @@ Philox4x64-10 turns a key and a counter into eight 32-bit words. The key comes f
 rows takes word ``i * pitch + j``, so any range of rows can be made alone, on any backend.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from enum import IntEnum
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,7 +18,7 @@ WIDEST_PACKED_ROW = 64
 
 
 class Purpose(IntEnum):
-    """What a stream's words are for. No two uses share words."""
+    """What words are for. No two uses share words."""
 
     CELLS = 0
     DONORS = 1
@@ -28,17 +28,23 @@ class Purpose(IntEnum):
     FIT = 5
 
 
-@dataclass(frozen=True)
-class Stream:
-    """One sequence of random words."""
+class Runs(NamedTuple):
+    """Consecutive new rows, as one run for each class that they cover. They name random words."""
 
     key: int
-    class_index: int = 0
+    class_indices: Sequence[int]  # among all the sorted classes
+    starts: Sequence[int]  # each run's first row among its class's new rows
+    lengths: Sequence[int]
+    classes: slice = slice(0, 1)  # their places in arrays that have an entry per minority class
     purpose: int = Purpose.CELLS
 
-    def of(self, purpose: int) -> "Stream":
-        """The same class's stream for another purpose."""
-        return Stream(self.key, self.class_index, purpose)
+    @property
+    def n_rows(self) -> int:
+        return sum(self.lengths)
+
+    def of(self, purpose: Purpose) -> "Runs":
+        """The same rows, for words of another purpose."""
+        return self._replace(purpose=purpose)
 
 
 def pitch(n_columns: int) -> int:

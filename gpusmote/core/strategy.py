@@ -1,7 +1,7 @@
 """``sampling_strategy`` to the number of rows that each class gains."""
 
 import numbers
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 Strategy: TypeAlias = str | float | Mapping[Any, int] | Callable[[Any], Mapping[Any, int]]
@@ -9,45 +9,33 @@ Strategy: TypeAlias = str | float | Mapping[Any, int] | Callable[[Any], Mapping[
 NAMES = ("auto", "not majority", "minority", "not minority", "all")
 
 
-def rows_to_add(
-    strategy: Strategy, classes: Sequence[Any], counts: Sequence[int], y: Any
-) -> dict[int, int]:
-    """Place among the sorted classes -> rows to add, for each class that the strategy covers."""
-    if len(classes) < 2:
-        raise ValueError(
-            f"y has only one class ({classes[0]!r}), and balancing needs more than one class. "
-            "To draw rows from a single class, use fast_smote."
-        )
-    most = max(counts)
-    majority, minority = counts.index(most), counts.index(min(counts))
+def rows_to_add(strategy: Strategy, counts: Mapping[Any, int], y: Any) -> dict[Any, int]:
+    """For each class that the strategy covers. ``counts`` has the classes in sorted order."""
+    majority, minority = max(counts, key=counts.__getitem__), min(counts, key=counts.__getitem__)
+    most = counts[majority]
     if isinstance(strategy, str):
-        chosen = {
-            "minority": {minority},
-            "not minority": set(range(len(counts))) - {minority},
-            "all": set(range(len(counts))),
-        }.get(strategy, set(range(len(counts))) - {majority})
-        return {index: most - counts[index] for index in sorted(chosen)}
+        left_out = {"not minority": [minority], "all": []}.get(strategy, [majority])
+        chosen = [minority] if strategy == "minority" else [c for c in counts if c not in left_out]
+        return {label: most - counts[label] for label in chosen}
     if isinstance(strategy, numbers.Real):
-        if len(classes) != 2:
+        if len(counts) != 2:
             raise ValueError(
-                f"A float sampling_strategy needs two classes, but y has {len(classes)}. "
+                f"A float sampling_strategy needs two classes, but y has {len(counts)}. "
                 "Use a dict of final counts."
             )
-        return {1 - majority: max(0, int(most * float(strategy) - counts[1 - majority]))}
-    return _from_final_counts(strategy(y) if callable(strategy) else strategy, classes, counts)
+        (label,) = counts.keys() - {majority}
+        return {label: max(0, int(most * float(strategy) - counts[label]))}
+    return _from_final_counts(strategy(y) if callable(strategy) else strategy, counts)
 
 
-def _from_final_counts(
-    wanted: Any, classes: Sequence[Any], counts: Sequence[int]
-) -> dict[int, int]:
+def _from_final_counts(wanted: Any, counts: Mapping[Any, int]) -> dict[Any, int]:
     if not isinstance(wanted, Mapping):
         raise ValueError(
             f"A callable sampling_strategy must return a dict of final counts, not {wanted!r}."
         )
-    places = {label: index for index, label in enumerate(classes)}
-    added = {}
+    classes = list(counts)
     for label, total in wanted.items():
-        if label not in places:
+        if label not in counts:
             shown = ", ".join(map(repr, classes[:10])) + (", ..." if len(classes) > 10 else "")
             raise ValueError(f"sampling_strategy names class {label!r}, but y has only {shown}.")
         if not isinstance(total, numbers.Real) or not float(total).is_integer():
@@ -55,11 +43,9 @@ def _from_final_counts(
                 f"sampling_strategy asks for {total!r} rows of class {label!r}: "
                 "a count must be a whole number."
             )
-        present = counts[places[label]]
-        added[places[label]] = int(total) - present  # type: ignore[call-overload]
-        if total < present:
+        if total < counts[label]:
             raise ValueError(
                 f"sampling_strategy asks for {total} rows of class {label!r}, which already has "
-                f"{present}. Oversampling cannot remove rows."
+                f"{counts[label]}. Oversampling cannot remove rows."
             )
-    return dict(sorted(added.items()))
+    return {label: int(wanted[label]) - size for label, size in counts.items() if label in wanted}

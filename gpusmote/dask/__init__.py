@@ -1,21 +1,26 @@
 """Oversampling of Dask arrays and frames. New rows are made on the workers, when asked for."""
 
+from dataclasses import replace
 from typing import Any
 
+from sklearn.base import clone
+
 from gpusmote._utils.blocks import spans
-from gpusmote.core.parameters import NONE, check_parameters, integer, number
+from gpusmote._utils.warnings import warn
+from gpusmote.core.capabilities import Reads
+from gpusmote.core.job import Job, merge_counts, reads_in_chunks
+from gpusmote.core.parameters import NONE, integer, number
 from gpusmote.core.sampler import BaseSampler
-from gpusmote.dask import gathering, merging
-from gpusmote.dask.containers import assemble
-from gpusmote.dask.graphs import call, each
-from gpusmote.dask.job import Job, Writer
-from gpusmote.dask.partitions import Partitions
-from gpusmote.drafting import warn
-from gpusmote.samplers.over.fast_smote import FastSMOTE
+from gpusmote.dask.containers import assemble, concatenate
+from gpusmote.dask.gathering import SharedResult, fit_gathered
+from gpusmote.dask.graphs import call, each, merged
+from gpusmote.dask.partitions import Partitions, require_within
+from gpusmote.dask.summaries import fit_summaries
 
 __all__ = ["fit_resample"]
 
 SMALLEST_PARTITION_BYTES = 2**24
+BYTES_PER_LABEL = 8
 
 
 def fit_resample(
@@ -44,41 +49,55 @@ def fit_resample(
     Examples
     --------
     >>> import dask.array as da
+    >>> from gpusmote import FastSMOTE
     >>> X, y = da.arange(20.0, chunks=8).reshape(10, 2), da.arange(10, chunks=4) // 7
     >>> X_res, y_res = fit_resample(FastSMOTE(random_state=0), X, y)
     >>> X_res.chunks, np.bincount(y_res.compute()).tolist()
     (((4, 4, 2, 4), (2,)), [7, 7])
     """
-    _check_sampler(sampler)
+    reads = _reads(sampler)
     number(0).check("gather_limit", gather_limit)
     (NONE | integer(1)).check("partition_rows", partition_rows)
 
     data = Partitions.of(X, y, sampler.n_jobs)
-    job = Job.of(sampler, data, gather_limit)
-    fit = merging.fit if isinstance(sampler, FastSMOTE) else gathering.fit
-    writer = fit(job, data)
-    for message in call(getattr, writer, "warnings").compute():
+    job = _job(sampler, data, gather_limit)
+    fit = fit_summaries if reads is Reads.SUMMARIES and job.minorities else fit_gathered
+    result = fit(job, data, gather_limit)
+    for message in call(SharedResult.warnings, result).compute():
         warn(message)
 
     if partition_rows is None:
         smallest = int(SMALLEST_PARTITION_BYTES // max(1, data.cell_bytes.sum()))
         partition_rows = max(*data.lengths, smallest)
-    new = spans(job.n_new, int(partition_rows))
+    new = spans(job.new.n_rows, int(partition_rows))
     lengths = [*data.lengths, *(span.stop - span.start for span in new)]
-    arguments = [(writer, span) for span in new]
-    X_new, y_new = each(Writer.new_rows, arguments), each(Writer.new_labels, arguments)
-    return assemble(X, [*data.X, *X_new], lengths), assemble(y, [*data.y, *y_new], lengths)
+    arguments = [(result, span) for span in new]
+    X_new, y_new = each(SharedResult.new_rows, arguments), each(SharedResult.new_labels, arguments)
+    return assemble(X, [*data.checked(data.X), *X_new], lengths), assemble(
+        y, [*data.checked(data.y), *y_new], lengths
+    )
 
 
-def _check_sampler(sampler: Any) -> None:
+def _reads(sampler: Any) -> Reads:
     if not isinstance(sampler, BaseSampler):
         raise ValueError(
             f"sampler must be a gpusmote sampler, such as FastSMOTE(). Got {sampler!r}."
         )
-    check_parameters(sampler)
-    if sampler._reads_all_rows:
+    if (reads := reads_in_chunks(sampler)) is Reads.TABLE:
         raise ValueError(
             f"{type(sampler).__name__} compares the class with every row of the table, so one "
             "machine would have to hold them all. Use a method that needs only the class, such as "
             "FastSMOTE, LeafSMOTE or SMOTE, or call sampler.fit_resample(X.compute(), y.compute())."
         )
+    return reads
+
+
+def _job(sampler: BaseSampler, data: Partitions, gather_limit: float) -> Job:
+    """All that could differ between two runs of a task is settled here, on the client."""
+    counts, y = merge_counts(own.counts for own in data.expected), None
+    if callable(sampler.sampling_strategy):
+        n_bytes = BYTES_PER_LABEL * sum(counts.values())
+        require_within(gather_limit, n_bytes, "A callable sampling_strategy", "all of y")
+        y = merged(concatenate, data.y).compute()
+    # Tasks get a clone, since a sampler that was fitted before holds rows.
+    return replace(Job.of(sampler, counts, y), sampler=clone(sampler))

@@ -1,58 +1,89 @@
-"""Fitting on one worker, from the rows that the sampler reads."""
+"""Bringing to one worker the rows that a sampler reads, and fitting them there."""
 
+import pickle
+from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from gpusmote.backends import HostArray, to_host
-from gpusmote.core.sampler import BaseSampler
-from gpusmote.dask.graphs import Lazy, call, each
-from gpusmote.dask.job import Job, Rows, Writer, require_unchanged
-from gpusmote.dask.partitions import Partitions
-from gpusmote.excerpts import rows_needed
+from gpusmote._utils import pickling
+from gpusmote.backends import HostArray
+from gpusmote.containers import take_rows
+from gpusmote.containers.labels import Labels
+from gpusmote.containers.summary import ColumnSummary
+from gpusmote.core.capabilities import Reads
+from gpusmote.core.context import Minorities
+from gpusmote.core.fit import fit
+from gpusmote.core.job import Chunk, Counts, Job, open_chunk, summarise
+from gpusmote.core.result import Result
+from gpusmote.dask.containers import concatenate
+from gpusmote.dask.graphs import Lazy, call
+from gpusmote.dask.partitions import Expected, Partitions, require_within
 
 
-def fit(job: Job, data: Partitions) -> Lazy:
-    """A persisted ``Writer``."""
-    n_bytes = sum(job.sizes.values()) * data.cell_bytes.sum()
-    job.require_room(n_bytes, "the rows of the resampled classes")
-    others, firsts = _other_rows(job, data), data.firsts
-    shares = np.split(others, others.searchsorted(firsts[1:]))
-    calls = [(job, *own) for own in zip(data.X, data.y, firsts, shares, strict=True)]
-    return call(_fit, job, *each(_excerpt, calls)).persist()
+@dataclass(frozen=True, eq=False)
+class Held:
+    """Some rows of one or more partitions, and a summary of all their rows."""
+
+    X: Any
+    y: Any
+    row_numbers: HostArray
+    summary: ColumnSummary
+
+    def take(self, rows: HostArray) -> "Held":
+        X, y = (take_rows(data, rows, len(self.X), "X") for data in (self.X, self.y))
+        return Held(X, y, self.row_numbers[rows], self.summary)
+
+    def chunk(self, job: Job) -> Chunk:
+        return open_chunk(job.sampler, self.X, self.y, self.summary, self.row_numbers)
 
 
-def _other_rows(job: Job, data: Partitions) -> HostArray:
-    """The rows of other classes that the plans read. Finding them takes a pass over y."""
-    if type(job.sampler)._other_rows is BaseSampler._other_rows:
-        return np.empty(0, np.int64)
-    calls = [(job, *own) for own in zip(data.y, data.firsts, strict=True)]
-    others: HostArray = call(_choose_others, job, *each(_numbers, calls)).compute()
-    return others
+@dataclass(frozen=True, eq=False)
+class SharedResult:
+    """One value in the graph, which the tasks that write new partitions share."""
+
+    result: Result
+
+    def new_rows(self, rows: slice) -> Any:
+        return self.result.new.write(rows)
+
+    def new_labels(self, rows: slice) -> Any:
+        return self.result.new.write_labels(rows)
+
+    def warnings(self) -> list[str]:
+        return list(self.result.warnings)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (pickling.dumps(self.result),)
 
 
-def _numbers(job: Job, y: Any, first: int) -> list[HostArray]:
-    return [to_host(rows) + first for rows in job.class_rows(y)]
+def _unpickled(result: bytes) -> SharedResult:
+    return SharedResult(pickle.loads(result))
 
 
-def _choose_others(job: Job, *numbers: list[HostArray]) -> HostArray:
-    class_rows = [np.concatenate(pieces) for pieces in zip(*numbers, strict=True)]
-    needed = rows_needed(job.sampler, class_rows, sum(job.counts))
-    return np.setdiff1d(needed, np.concatenate([needed[:0], *class_rows]), assume_unique=True)
+def fit_gathered(job: Job, data: Partitions, gather_limit: float) -> Lazy:
+    """A persisted ``SharedResult``."""
+    n_bytes, name = job.sizes.n_rows * data.cell_bytes.sum(), type(job.sampler).__name__
+    require_within(gather_limit, n_bytes, name, "the rows of the resampled classes")
+    return call(fit_held, job, call(join, *data.each(_hold, job))).persist()
 
 
-def _excerpt(job: Job, X: Any, y: Any, first: int, others: HostArray) -> tuple[Rows, HostArray]:
-    partition = Rows(X, y)
-    wanted = [job.telling_rows(partition), others - first, *_numbers(job, y, 0)]
-    rows = np.unique(np.concatenate(wanted))
-    return partition.take(rows), rows + first
+def _hold(job: Job, X: Any, y: Any, expected: Expected, before: Counts) -> Held:
+    return hold(job, X, y, expected.labels(y), before, Reads.MINORITIES)
 
 
-def _fit(job: Job, *excerpts: tuple[Rows, HostArray]) -> Writer:
-    pieces, piece_numbers = zip(*excerpts, strict=True)
-    rows, numbers = Rows.followed_by(*pieces), np.concatenate(piece_numbers)
-    class_rows = [numbers[at] for at in _numbers(job, rows.y, 0)]
-    job.require_sizes(map(len, class_rows))
-    needed = rows_needed(job.sampler, class_rows, sum(job.counts))
-    require_unchanged(bool(np.isin(needed, numbers).all()))
-    return job.fit(rows, numbers)
+def hold(job: Job, X: Any, y: Any, labels: Labels, before: Counts, reads: Reads) -> Held:
+    summary, rows = summarise(job.sampler, X), job.rows_to_hold(labels, before, reads)
+    X, y = (take_rows(data, rows, len(y), "X") for data in (X, y))
+    return Held(X, y, rows + sum(before.values()), summary)
+
+
+def join(*parts: Held) -> Held:
+    X, y = concatenate(*(part.X for part in parts)), concatenate(*(part.y for part in parts))
+    summary = reduce(ColumnSummary.merge, (part.summary for part in parts))
+    return Held(X, y, np.concatenate([part.row_numbers for part in parts]), summary)
+
+
+def fit_held(job: Job, held: Held, minorities: Minorities | None = None) -> SharedResult:
+    return SharedResult(fit(job, held.chunk(job), minorities))

@@ -7,6 +7,7 @@ from scipy.sparse import hstack, issparse
 
 from gpusmote.backends import Array, Backend, HostArray
 from gpusmote.backends.moments import moments
+from gpusmote.backends.records import Extremes
 
 SAFE_REACH = (2.0**-20, 2.0**40)  # squared distances then neither overflow nor vanish in float32
 SPARSE_SHARE = 0.1  # fuller matrices are searched faster as dense ones
@@ -17,14 +18,16 @@ class Space(NamedTuple):
     scales: HostArray  # what each column was multiplied by
 
 
-def space_of(backend: Backend, rows: Array, time_slots: list[int]) -> Space:
+def space_of(
+    backend: Backend, rows: Array, time_slots: list[int], extremes: Extremes | None = None
+) -> Space:
     """Columns as given, but a missing cell takes its column's mean and times a typical spread."""
     scales = np.ones(rows.shape[1])
     if issparse(rows):
         if rows.nnz < SPARSE_SHARE * rows.shape[0] * rows.shape[1]:
             return Space(_sparse_points(rows), scales)
-        rows = rows.toarray()
-    low, high, has_missing = extremes = backend.extremes(rows)
+        rows, extremes = rows.toarray(), None
+    low, high, has_missing = extremes = extremes or backend.extremes(rows)
     if time_slots or has_missing.any():
         mean, deviation = moments(backend, rows, extremes)
     if time_slots:

@@ -11,7 +11,7 @@ from gpusmote.backends import HostArray
 from gpusmote.core import parameters
 from gpusmote.core.random import RandomState
 from gpusmote.plot.features import Feature, named_positions, numeric_positions
-from gpusmote.plot.rows import Group, draw_sample, open_sources
+from gpusmote.plot.rows import Series, draw_sample, open_datasets
 from gpusmote.plot.style import colours, legend_entry, literal, set_ticks
 
 MOST_DEFAULT_COLUMNS = 12
@@ -48,8 +48,8 @@ def histograms(
     ax : Axes, or one for each column, optional
     """
     parameters.integer(1).check("bins", bins)
-    sources = open_sources(X, y, X_res, y_res, new_only)
-    sample = draw_sample(sources, classes, max_rows, random_state, prefer_grown=True)
+    datasets = open_datasets(X, y, X_res, y_res, new_only)
+    sample = draw_sample(datasets, classes, max_rows, random_state, prefer_grown=True)
     given = None if ax is None else np.array(ax, object).ravel()
     if columns is None:
         room = MOST_DEFAULT_COLUMNS if given is None else len(given)
@@ -83,7 +83,7 @@ def _new_axes(n_panels: int) -> HostArray:
     return np.array([figure.add_subplot(down, across, i + 1) for i in range(n_panels)], object)
 
 
-def _draw_panel(ax: Axes, feature: Feature, groups: list[Group], bins: int) -> None:
+def _draw_panel(ax: Axes, feature: Feature, groups: list[Series], bins: int) -> None:
     edges = _edges(feature, bins)
     for group, colour in zip(groups, colours(groups), strict=True):
         values = feature.values[group.drawn]

@@ -1,7 +1,6 @@
 """Columns of the sampled rows, as numbers on the host that an axis can show."""
 
 import datetime
-import difflib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -10,12 +9,9 @@ import numpy as np
 from matplotlib.dates import date2num
 
 from gpusmote.backends import HostArray, to_host
-from gpusmote.containers.arrays import ArrayTable
+from gpusmote.containers.choice import column_positions
 from gpusmote.containers.columns import Column, factorized
-from gpusmote.containers.columns.numpy import PlainColumn
-from gpusmote.containers.frames import FrameTable
 from gpusmote.containers.schema import Schema
-from gpusmote.containers.sparse import SparseTable
 from gpusmote.containers.table import Table
 
 MOST_LEVELS = 12
@@ -31,55 +27,25 @@ class Feature(NamedTuple):
 
 def numeric_positions(table: Table) -> list[int]:
     """Numbers and times, and then flags. The columns of a sparse matrix come fullest first."""
-    positions = table.schema.measured
-    if isinstance(table, SparseTable):
-        filled = np.bincount(table.matrix.indices, minlength=table.schema.n_columns)
-        positions = np.argsort(-filled, kind="stable")
-    return [int(position) for position in positions]
+    return [int(position) for position in table.telling_positions()]
 
 
 def named_positions(schema: Schema, columns: Any) -> list[int]:
     """As in ``categorical_features``, integers are positions and anything else is a name."""
     is_one = isinstance(columns, str) or not isinstance(columns, Iterable)
-    return [_position(schema, column) for column in ([columns] if is_one else columns)]
-
-
-def _position(schema: Schema, column: Any) -> int:
-    if isinstance(column, int | np.integer) and not isinstance(column, bool):
-        if not -schema.n_columns <= column < schema.n_columns:
-            raise ValueError(
-                f"columns has position {column}, but X has {schema.n_columns} columns."
-            )
-        return int(column) % schema.n_columns
-    if schema.names is None:
-        raise ValueError(f"columns names {column!r}, but X has no column names: give positions.")
-    if column not in schema.names:
-        near = difflib.get_close_matches(str(column), list(map(str, schema.names)))
-        hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
-        raise ValueError(f"columns names {column!r}, which X lacks.{hint}")
-    return schema.names.index(column)
+    entries = [columns] if is_one else columns
+    return [column_positions("columns", [c], schema.n_columns, schema.names)[0] for c in entries]
 
 
 def read_features(tables: Sequence[Table], positions: list[int]) -> list[Feature]:
     """Each of these columns, with the rows of all tables end to end."""
     names = tables[0].schema.names
-    by_position = zip(positions, *(_columns(table, positions) for table in tables), strict=True)
     with tables[0].home.activate():
+        by_position = zip(positions, *(table.columns(positions) for table in tables), strict=True)
         return [
             _feature(str(names[position]) if names else f"column {position}", pieces)
             for position, *pieces in by_position
         ]
-
-
-def _columns(table: Table, positions: list[int]) -> list[Column]:
-    if isinstance(table, FrameTable):
-        return [table.columns[position] for position in positions]
-    at = np.array(positions, np.int64)
-    if isinstance(table, SparseTable):
-        return list(map(PlainColumn, table.matrix[:, at].toarray().T))
-    assert isinstance(table, ArrayTable)
-    with table.home.activate():
-        return list(map(PlainColumn, to_host(table.array[:, table.home.asarray(at)]).T))
 
 
 def _feature(name: str, pieces: list[Column]) -> Feature:

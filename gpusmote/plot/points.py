@@ -10,7 +10,7 @@ from sklearn.utils.extmath import randomized_svd
 from gpusmote.backends import HostArray
 from gpusmote.core.random import RandomState
 from gpusmote.plot.features import Feature, named_positions, numeric_positions
-from gpusmote.plot.rows import Group, Sample, draw_sample, open_sources
+from gpusmote.plot.rows import Sample, Series, draw_sample, open_datasets
 from gpusmote.plot.style import BACKGROUND, colours, legend_entry, literal, set_ticks
 
 MOST_PROJECTED_COLUMNS = 1_000
@@ -50,8 +50,8 @@ def scatter(
     ax : Axes, optional
         Where to draw; by default, a new figure.
     """
-    sources = open_sources(X, y, X_res, y_res, new_only)
-    sample = draw_sample(sources, classes, max_rows, random_state)
+    datasets = open_datasets(X, y, X_res, y_res, new_only)
+    sample = draw_sample(datasets, classes, max_rows, random_state)
     across, up = _coordinates(sample, columns)
     if ax is None:
         from matplotlib import pyplot
@@ -70,7 +70,7 @@ def scatter(
     return ax
 
 
-def _marks(group: Group, colour: str, n_points: int) -> dict[str, Any]:
+def _marks(group: Series, colour: str, n_points: int) -> dict[str, Any]:
     """The few lie on top of the many, and are larger."""
     size = float(np.clip(150 / np.sqrt(max(n_points, 1)), 10, 36))
     if colour == BACKGROUND:

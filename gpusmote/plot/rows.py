@@ -7,6 +7,7 @@ import numpy as np
 
 from gpusmote.backends import Array, HostArray, to_host
 from gpusmote.containers import open_labels, open_table, take_rows
+from gpusmote.containers.choice import ColumnChoice
 from gpusmote.containers.labels import Labels
 from gpusmote.containers.table import Table
 from gpusmote.core import parameters
@@ -16,7 +17,7 @@ from gpusmote.plot.features import Feature, numeric_positions, read_features
 PROBES = 16  # rows, and columns, compared to tell that X_res starts with X
 
 
-class Group(NamedTuple):
+class Series(NamedTuple):
     """The real or the synthetic rows of one class."""
 
     label: Any
@@ -27,13 +28,13 @@ class Group(NamedTuple):
 
 class Sample(NamedTuple):
     tables: list[Table]  # the real rows, then any synthetic ones
-    groups: list[Group]
+    groups: list[Series]
 
     def features(self, positions: list[int]) -> list[Feature]:
         return read_features(self.tables, positions)
 
 
-class Source(NamedTuple):
+class Dataset(NamedTuple):
     """A user's X and y. Rows before ``first`` are not drawn."""
 
     name: str
@@ -43,12 +44,12 @@ class Source(NamedTuple):
 
     def take(self, rows: Array) -> Table:
         taken = take_rows(self.X, rows, self.labels.n_rows, self.name)
-        return open_table(taken, "auto", None)[0]
+        return open_table(taken, ColumnChoice(), None)
 
     def class_rows(self) -> dict[Any, Array]:
         labels, found, start = self.labels, {}, 0
-        rows = labels.rows_of(list(range(len(labels.classes))))
-        for label, count in zip(labels.classes, labels.counts, strict=True):
+        rows, _ = labels.rows_of(list(labels.counts))
+        for label, count in labels.counts.items():
             own = rows[start : start + count]
             start += count
             if n_wanted := int(to_host((own >= self.first).sum())):
@@ -56,14 +57,14 @@ class Source(NamedTuple):
         return found
 
 
-def open_sources(X: Any, y: Any, X_res: Any, y_res: Any, new_only: bool) -> list[Source]:
+def open_datasets(X: Any, y: Any, X_res: Any, y_res: Any, new_only: bool) -> list[Dataset]:
     if (X_res is None) != (y_res is None):
         raise ValueError("Pass both X_res and y_res, or neither.")
-    real = _open_source("X", X, y)
+    real = _open_dataset("X", X, y)
     if X_res is None:
         return [real]
-    resampled = _open_source("X_res", X_res, y_res)
-    schema, other = (source.take(np.zeros(1, np.int64)).schema for source in (real, resampled))
+    resampled = _open_dataset("X_res", X_res, y_res)
+    schema, other = (dataset.take(np.zeros(1, np.int64)).schema for dataset in (real, resampled))
     if schema.n_columns != other.n_columns or (
         schema.names
         and other.names
@@ -81,49 +82,49 @@ def open_sources(X: Any, y: Any, X_res: Any, y_res: Any, new_only: bool) -> list
 
 
 def draw_sample(
-    sources: list[Source],
+    datasets: list[Dataset],
     classes: Iterable[Any] | None,
     max_rows: int,
     random_state: RandomState,
     *,
     prefer_grown: bool = False,
 ) -> Sample:
-    """Up to ``max_rows`` of each class from each source, so that rare classes are not lost."""
+    """Up to ``max_rows`` of each class from each dataset, so that rare classes are not lost."""
     parameters.integer(1).check("max_rows", max_rows)
     parameters.RANDOM_STATE.check("random_state", random_state)
     rng = np.random.default_rng(key_from(random_state))
     found = []
-    for source in sources:
-        with source.labels.home.activate():
-            found.append(source.class_rows())
+    for dataset in datasets:
+        with dataset.labels.home.activate():
+            found.append(dataset.class_rows())
     if classes is None and prefer_grown and found[-1]:
         classes = found[-1]
     wanted = _wanted_classes(classes, [label for by_class in found for label in by_class])
 
     sample, n_drawn = Sample([], []), 0
-    for source, by_class in zip(sources, found, strict=True):
-        home, chosen = source.labels.home, []
+    for dataset, by_class in zip(datasets, found, strict=True):
+        home, chosen = dataset.labels.home, []
         for label in filter(wanted.__contains__, by_class):
             rows = by_class[label]
             picks = np.sort(rng.choice(len(rows), min(len(rows), max_rows), replace=False))
             with home.activate():
                 chosen.append(to_host(rows[home.asarray(picks)]))
             drawn = slice(n_drawn, n_drawn := n_drawn + len(picks))
-            sample.groups.append(Group(label, source is not sources[0], len(rows), drawn))
+            sample.groups.append(Series(label, dataset is not datasets[0], len(rows), drawn))
         if chosen:
-            sample.tables.append(source.take(np.concatenate(chosen)))
+            sample.tables.append(dataset.take(np.concatenate(chosen)))
     return sample
 
 
-def _open_source(name: str, X: Any, y: Any) -> Source:
+def _open_dataset(name: str, X: Any, y: Any) -> Dataset:
     labels = open_labels(y, None)
     shape = (len(X),) if isinstance(X, list | tuple) else getattr(X, "shape", ())
     if shape and shape[0] != labels.n_rows:
         raise ValueError(f"{name} has {shape[0]} rows, but {labels.n_rows} labels came with it.")
-    return Source(name, X, labels)
+    return Dataset(name, X, labels)
 
 
-def _starts_with(resampled: Source, real: Source) -> bool:
+def _starts_with(resampled: Dataset, real: Dataset) -> bool:
     n_rows = real.labels.n_rows
     if resampled.labels.n_rows < n_rows:
         return False

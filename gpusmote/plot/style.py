@@ -4,7 +4,7 @@ from matplotlib import dates
 from matplotlib.axis import Axis
 
 from gpusmote.plot.features import Feature
-from gpusmote.plot.rows import Group
+from gpusmote.plot.rows import Series
 
 BACKGROUND = "#b8b8b8"
 CONTRAST = "tab:orange"
@@ -13,7 +13,7 @@ HUES = [
 ]
 
 
-def colours(groups: list[Group]) -> list[str]:
+def colours(groups: list[Series]) -> list[str]:
     """A hue a class, and grey for the largest that did not grow.
 
     If only one class grew, its synthetic rows get a hue of their own.
@@ -23,7 +23,7 @@ def colours(groups: list[Group]) -> list[str]:
     largest = others[0] if others and len(groups) > 1 else None
     hued = grown + [group.label for group in others if group is not largest]
 
-    def colour(group: Group) -> str:
+    def colour(group: Series) -> str:
         if group is largest:
             return BACKGROUND
         if group.is_synthetic and len(grown) == 1:
@@ -38,7 +38,7 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def legend_entry(group: Group) -> str:
+def legend_entry(group: Series) -> str:
     origin = "synthetic" if group.is_synthetic else "real"
     return literal(f"class {group.label}, {origin} ({group.n_rows:,})")
 

@@ -11,8 +11,7 @@ import pytest
 from gpusmote import SMOTE, BorderlineSMOTE, FastSMOTE, fast_smote
 from gpusmote.backends import cuda, to_host
 from gpusmote.backends.cuda import CudaBackend, device
-from gpusmote.core.random import Stream
-from gpusmote.samplers.over import neighborhood
+from gpusmote.core.random import Runs
 from tests.catalogue import imbalanced, same_bits, samplers
 from tests.emulator import device_capacity, emulated_cupy, ledger
 
@@ -185,7 +184,7 @@ def test_a_large_upload_is_not_staged_in_page_locked_memory(gpu, order, cells, m
 def test_a_launch_checks_its_arguments(gpu):
     out, anchors = gpu.xp.empty((4, 2), np.float32), gpu.xp.zeros((3, 2), np.float64)
     with pytest.raises(TypeError, match="takes float32"):
-        gpu.backend.fill_modes(out, Stream(0), 0, anchors)
+        gpu.backend.fill_modes(out, Runs(0, [0], [0], [4]), anchors)
     with pytest.raises(TypeError, match="contiguous"):
         gpu.backend.take_rows(out, out, gpu.xp.zeros(8, np.int64)[::2])
 
@@ -235,7 +234,7 @@ def test_a_gpu_that_cannot_run_kernels_is_refused_or_passed_over(emulator, fault
         monkeypatch.setattr(emulator.xp.cuda.Device, "compute_capability", "61")
     else:
         monkeypatch.setattr(emulator.xp, "arange", fail)
-    monkeypatch.setattr(neighborhood, "GPU_WORK", 0)
+    monkeypatch.setattr("gpusmote.core.fit.GPU_WORK", 0)
     device._try_out.cache_clear()
     X, y = imbalanced(width=8)
     with pytest.raises(ValueError, match=fault):

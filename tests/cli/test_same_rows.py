@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import gpusmote
-from gpusmote.cli.methods import METHODS
-from gpusmote.core.sampler import BaseSampler
+from gpusmote.files import resampling
+from gpusmote.samplers.registry import SAMPLERS as METHODS
 from tests.cli.tables import in_memory, mixed_table
 
 TABLE = mixed_table()
@@ -20,12 +20,6 @@ pytestmark = pytest.mark.usefixtures("small_batches")
 @pytest.fixture(autouse=True)
 def parquet_input(command):
     pq.write_table(TABLE, "in.parquet", row_group_size=90)
-
-
-def test_every_sampler_has_a_name():
-    public = (getattr(gpusmote, name) for name in gpusmote.__all__)
-    samplers = {kind for kind in public if isinstance(kind, type) and issubclass(kind, BaseSampler)}
-    assert set(METHODS.values()) == samplers
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -99,10 +93,8 @@ def test_on_a_gpu(command, gpu):
 
 
 def test_only_the_growing_classes_are_held(command, monkeypatch):
-    sizes, fit = [], BaseSampler._fit
-    monkeypatch.setattr(
-        BaseSampler, "_fit", lambda self, X, *a, **k: sizes.append(len(X)) or fit(self, X, *a, **k)
-    )
+    sizes, fit = [], resampling.fit
+    monkeypatch.setattr(resampling, "fit", lambda *a: sizes.append(a[1].table.n_rows) or fit(*a))
     command.resample("in.parquet", "out.parquet")
     assert 65 < sizes[0] < 85
 

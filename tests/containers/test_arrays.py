@@ -73,7 +73,7 @@ def test_other_numpy_dtypes(entry, dtype):
     array = (X * 3 + 20).astype(int).astype(dtype)
     X_res, _ = entry.make().fit_resample(array, y)
     assert X_res.dtype == array.dtype and np.array_equal(X_res[:N], array) and len(X_res) == 180
-    if entry.bounded and array.dtype.kind in "mMf":
+    if entry.can.stays_in_class_range and array.dtype.kind in "mMf":
         assert X_res.min() == array.min() and X_res.max() == array.max()
 
 
@@ -90,7 +90,7 @@ def test_tensors(entry, dtype):
     assert X_res.float().isfinite().all() and sampler.sample(2, 2)[0].shape == (0, 4)
 
 
-@samplers(lambda entry: not entry.bounded)
+@samplers(lambda entry: not entry.can.stays_in_class_range)
 def test_bfloat16_saturates(entry):
     torch = module("torch")
     tensor = torch.tensor(np.sign(X) * torch.finfo(torch.bfloat16).max).to(torch.bfloat16)
@@ -148,7 +148,7 @@ def test_real_cuda_tensors():
     assert same_bits(X_res.cpu().numpy(), FastSMOTE(random_state=0).fit_resample(X, y)[0])
 
 
-@samplers(lambda entry: entry.sparse)
+@samplers(lambda entry: entry.can.sparse)
 @pytest.mark.parametrize("kind", ["array", "matrix"])
 def test_every_sparse_format(entry, kind):
     expected, _ = entry.make().fit_resample(THIN, y)
@@ -162,7 +162,7 @@ def test_every_sparse_format(entry, kind):
     assert same_bits(sampler.sample(4, 50)[0].toarray(), X_res.toarray()[N + 4 : N + 50])
 
 
-@samplers(lambda entry: entry.sparse)
+@samplers(lambda entry: entry.can.sparse)
 @pytest.mark.parametrize("dtype", [np.float32, np.uint8, np.int64, np.bool_])
 def test_sparse_columns_follow_the_rule(entry, dtype):
     dense = np.column_stack([THIN[:, 0] > 0, THIN * 37]).astype(dtype)
@@ -180,7 +180,7 @@ def test_sparse_columns_follow_the_rule(entry, dtype):
     assert same_bits(unchanged.toarray(), dense)
 
 
-@samplers(lambda entry: not entry.sparse)
+@samplers(lambda entry: not entry.can.sparse)
 def test_other_samplers_refuse_sparse_input(entry):
     with pytest.raises(ValueError, match="does not take sparse X"):
         entry.make().fit_resample(sparse.csr_array(THIN), y)

@@ -7,7 +7,7 @@ from tests.catalogue import imbalanced, same_bits, samplers
 
 pd = pytest.importorskip("pandas")
 
-takes_from_donors = samplers(lambda entry: not entry.votes)
+takes_from_donors = samplers(lambda entry: not entry.can.votes)
 X, y = imbalanced((300, 60))
 N = len(y)
 RANK = np.where(y == 1, np.cumsum(y == 1), np.cumsum(y == 0))  # a row's number in its class
@@ -33,7 +33,7 @@ def test_a_flag_of_half_ones_stays_so(entry, dtype):
     frame = pd.DataFrame({"a": twins[first] * 100, "flag": pd.array(RANK % 2).astype(dtype)})
     new, donors = new_rows(entry, frame)
     assert new.flag.dtype == dtype and set(new.flag) <= {0, 1}
-    if not entry.votes:
+    if not entry.can.votes:
         assert new.flag.tolist() == frame.flag[donors].tolist()
     assert 0.35 < new.flag.mean() < 0.65
 
@@ -53,7 +53,7 @@ def test_integers_have_the_mean_that_floats_would(place, entry):
 def test_small_integers_do_not_wrap(place, entry):
     table = np.column_stack([100 + RANK % 11, RANK % 7, 255 - RANK % 5]).astype(np.uint8)
     X_res, _ = place.resample(entry.make(), table, y)
-    slack = 0 if entry.bounded else 40
+    slack = 0 if entry.can.stays_in_class_range else 40
     assert same_bits(X_res[:N], table)
     assert (X_res.min(axis=0) >= np.array([100, 0, 251]) - slack).all()
     assert (X_res.max(axis=0) <= np.array([110, 6, 255]) + slack).all()
@@ -66,7 +66,7 @@ def test_integers_at_their_limits(place, entry, dtype):
     rows = [[low + k % 9, high - k % 9, high if k % 2 else low] for k in RANK.tolist()]
     table = np.array(rows, dtype)
     X_res, _ = place.resample(entry.make(), table, y)
-    slack = 8 if entry.bounded else 60
+    slack = 8 if entry.can.stays_in_class_range else 60
     assert same_bits(X_res[:N], table) and len(set(X_res[N:, 1])) > 1
     assert int(X_res[:, 0].max()) <= low + slack and int(X_res[:, 1].min()) >= high - slack
 
@@ -77,7 +77,7 @@ def test_narrow_arrays_are_the_same_in_every_place(place, entry, dtype):
     table = X > 0 if dtype == np.bool_ else (X * 20).astype(dtype)
     X_res, _ = place.resample(entry.make(), table, y)
     assert same_bits(X_res[:N], table) and len(X_res) == 600 and np.isfinite(X_res).all()
-    if entry.bit_exact:
+    if entry.can.is_bit_exact:
         assert same_bits(X_res, entry.make().fit_resample(table, y)[0])
 
 
@@ -95,7 +95,7 @@ def test_dummies_keep_exactly_one_level(entry, dtype):
 def test_large_integers_beside_floats(entry):
     ids = 2**60 + RANK * 3 + 1
     X_res, _ = entry.make().fit_resample(with_numbers(id=ids), y)
-    slack = 0 if entry.bounded else 400
+    slack = 0 if entry.can.stays_in_class_range else 400
     assert same_bits(X_res.id[:N].to_numpy(), ids) and X_res.id[N:].nunique() > 1
     assert X_res.id[N:].between(2**60 + 4 - slack, 2**60 + 181 + slack).all()
 
@@ -107,7 +107,7 @@ def test_only_combinations_of_the_class_appear(entry):
     new, donors = new_rows(entry, frame)
     for name in text:
         assert set(new[name]) <= set(frame[name][y == 1])
-        assert entry.votes or new[name].tolist() == frame[name][donors].tolist()
+        assert entry.can.votes or new[name].tolist() == frame[name][donors].tolist()
 
 
 @samplers()
@@ -126,7 +126,7 @@ def test_missing_cells_are_the_donors(entry):
     new, donors = new_rows(entry, frame)
     assert new.dtypes.equals(frame.dtypes) and new[["empty", "nothing"]].isna().all(axis=None)
     assert np.array_equal(new.isna(), frame.isna().iloc[donors])
-    if entry.bit_exact:  # the others weigh their donors unequally
+    if entry.can.is_bit_exact:  # the others weigh their donors unequally
         np.testing.assert_allclose(new[list(full)].isna().mean(), 0.25, atol=0.04)
 
 
@@ -143,7 +143,7 @@ def test_extension_dtypes_come_back_valid(entry):
     new, _ = new_rows(entry, frame)
     assert new.dtypes.equals(frame.dtypes) and new.notna().all(axis=None)
     assert set(new.category) <= {0, 10, 20}
-    for name in ("nullable", "arrow", "zoned") if entry.bounded else ():
+    for name in ("nullable", "arrow", "zoned") if entry.can.stays_in_class_range else ():
         assert new[name].between(frame[name][y == 1].min(), frame[name][y == 1].max()).all()
 
 
@@ -152,7 +152,7 @@ def test_a_table_with_no_numeric_column(entry):
     frame = pd.DataFrame({"text": [f"t{k % 5}" for k in RANK], "flag": RANK % 2 == 0})
     new, donors = new_rows(entry, frame)
     assert len(new) == 3000 and new.dtypes.equals(frame.dtypes)
-    assert entry.votes or np.array_equal(new, frame.iloc[donors])
+    assert entry.can.votes or np.array_equal(new, frame.iloc[donors])
 
 
 @samplers()

@@ -74,7 +74,7 @@ def test_the_rows_are_those_that_pandas_gets(cudf, entry):
     assert isinstance(X_res, cudf.DataFrame) and sampler.device_ == "cuda:0"
     assert [s.dtype for _, s in X_res.items()] == [s.dtype for _, s in given.items()]
     assert cells(y_res) == cells(y_host) and y_res.name == "y"
-    assert_same(X_res, X_host, entry.bit_exact)
+    assert_same(X_res, X_host, entry.can.is_bit_exact)
     assert_same(given, frame)
     assert len(sampler.sample(3, 3)[0]) == 0
 

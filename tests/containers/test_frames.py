@@ -148,7 +148,7 @@ def check_round_trip(entry, table):
 
 def usable(entry, names):
     nested = ("list", "struct", "map", "uuid", "dict", "array")
-    return [name for name in names if not (entry.votes and name.endswith(nested))]
+    return [name for name in names if not (entry.can.votes and name.endswith(nested))]
 
 
 def arrow_table(names):
@@ -206,7 +206,7 @@ def test_all_types_together(entry, container):
         check_round_trip(entry, FROM_ARROW[container](usable(entry, ARROW)))
 
 
-@samplers(lambda entry: entry.votes)
+@samplers(lambda entry: entry.can.votes)
 @pytest.mark.parametrize("container", ["table", "pandas", "polars"])
 def test_votes_need_values_that_can_be_compared(entry, container):
     with pytest.raises(ValueError, match="which values of column 'list' are equal"):

@@ -21,5 +21,5 @@ def test_a_device_fit_loads_without_cupy(gpu, entry, dtype, monkeypatch):
         loaded = pickle.loads(saved)
         X_host, y_host = loaded.sample()
     assert loaded.device_ == "cpu" and same_bits(y_host, y_new) and X_host.dtype == dtype
-    tolerance = 0 if entry.bit_exact else 1 if dtype == np.int16 else 0.01
+    tolerance = 0 if entry.can.is_bit_exact else 1 if dtype == np.int16 else 0.01
     np.testing.assert_allclose(X_host, X_new, rtol=0, atol=tolerance)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from gpusmote import NDO, FastSMOTE
-from gpusmote.blueprint import Blueprint
+from gpusmote.core.result import NewRows
 from tests.catalogue import imbalanced
 from tests.dask.tables import cut, fit_resample, numbers
 
@@ -50,13 +50,13 @@ def test_the_graph_holds_the_fit_once():
     X, y = map(cut, numbers())
     X_res, y_res = fit_resample(NDO(), X, y, partition_rows=10)
     tasks = dict(X_res.dask) | dict(y_res.dask)
-    holders = [key for key, task in tasks.items() if b"Blueprint" in pickle.dumps(task)]
+    holders = [key for key, task in tasks.items() if b"NewRows" in pickle.dumps(task)]
     assert len(holders) == 1 and X_res.npartitions > 40
 
 
 def test_rows_are_made_only_when_asked_for(monkeypatch):
-    written, write = [], Blueprint.write
-    monkeypatch.setattr(Blueprint, "write", lambda *a: written.append(a[1:]) or write(*a))
+    written, write = [], NewRows.write
+    monkeypatch.setattr(NewRows, "write", lambda *a: written.append(a[1:]) or write(*a))
     sampler = FastSMOTE(sampling_strategy={1: 10**12})
     X_res, y_res = fit_resample(sampler, *map(cut, numbers()), partition_rows=10**11)
     assert X_res.shape[0] == y_res.shape[0] > 10**12
@@ -64,7 +64,7 @@ def test_rows_are_made_only_when_asked_for(monkeypatch):
     y_res.compute()
     assert not written and not hasattr(sampler, "sampling_strategy_")
     X_res[510:520].compute()
-    assert written == [(100, 200)]
+    assert written == [(slice(100, 200),)]
 
 
 def test_new_partitions_are_not_tiny_by_default():

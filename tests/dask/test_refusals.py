@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse
 
 from gpusmote import SMOTE, FastSMOTE, LeafSMOTE
+from gpusmote.core.capabilities import Reads
 from tests.catalogue import samplers
 from tests.dask.tables import check, cut, da, fit_resample, numbers
 
@@ -19,7 +20,7 @@ def changed(array, where, value):
     return cut(array)
 
 
-@samplers(lambda entry: entry.prototype._reads_all_rows)
+@samplers(lambda entry: entry.can.reads is Reads.TABLE)
 def test_samplers_that_read_every_row_say_so(entry):
     name = type(entry.prototype).__name__
     with pytest.raises(ValueError, match=f"{name} compares the class with every row.*FastSMOTE"):
@@ -84,3 +85,14 @@ def test_input_that_changes_between_passes(method):
     )
     with pytest.raises(ValueError, match="Persist them first"):
         fit_resample(method(), cut(X), labels)
+
+
+@pytest.mark.parametrize("which", [0, 1])
+def test_rows_that_come_in_another_order_never_get_other_labels(which):
+    shifts = [0]
+    table = cut(np.c_[X, y]).map_blocks(lambda rows: np.roll(rows, shifts[-1], axis=0), meta=X[:0])
+    results = fit_resample(FastSMOTE(), table[:, :-1], table[:, -1])
+    assert len(results[which].compute()) == 3 * (y == 0).sum()
+    shifts.append(1)
+    with pytest.raises(ValueError, match=r"another order.*wrong labels"):
+        results[which].compute()

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from gpusmote import NDO, SMOTE, SMOTENC, FastSMOTE, LeafSMOTE
+from gpusmote.core.capabilities import Reads
+from gpusmote.core.context import Outcome
 from tests.catalogue import samplers
 from tests.dask.tables import (
     assert_same,
@@ -27,7 +29,7 @@ both_routes = pytest.mark.parametrize(
 )
 
 
-@samplers(lambda entry: not entry.prototype._reads_all_rows)
+@samplers(lambda entry: entry.can.reads < Reads.TABLE)
 def test_every_kind_of_column(entry):
     check(entry.make(), *map(cut, mixed_table()))
 
@@ -122,3 +124,29 @@ def test_a_warning_reaches_the_caller_once():
     with pytest.warns(UserWarning, match="Class 3 has 1 row") as caught:
         dask.compute(*fit_resample(SMOTE(), cut(X), cut(y)))
     assert [warning.filename for warning in caught] == [__file__]
+
+
+class Midway(FastSMOTE):
+    """Reads the class's rows, which its parent does not."""
+
+    def _resample(self, fit):
+        (plan,) = super()._resample(fit).plans
+        plan.anchors[:, 0] = np.median(fit.values, axis=0)
+        return Outcome([plan])
+
+
+def test_a_subclass_gets_its_own_rows_or_a_refusal():
+    X, y = map(cut, numbers())
+    X_res, _ = check(Midway(random_state=0), X, y)
+    assert (X_res != check(FastSMOTE(random_state=0), X, y)[0]).any().compute()
+    doubled = type("Doubled", (FastSMOTE,), {"fit_resample": lambda self, X, y: (2 * X, y)})
+    with pytest.raises(ValueError, match="Doubled overrides fit_resample"):
+        fit_resample(doubled(), X, y)
+
+
+@both_routes
+def test_labels_that_sort_otherwise_in_one_partition(sampler):
+    X, y = numbers()
+    y = np.array([2, 10, 3], object)[y]
+    y[-30:] = "late"
+    check(sampler, cut(X), cut(y))

@@ -13,6 +13,7 @@ FLAGS = ("false", "true")
 TEMPLATE_ARGUMENTS = {
     "column_extremes": [FLOATS],
     "column_histograms": [FLOATS],
+    "column_summaries": [FLOATS + BITS],
     "count_labels": [BITS],
     "select_rows": [BITS, FLAGS],
     "fill_words": [("u32",)],

@@ -40,8 +40,8 @@ PLANTED_BUGS = {
     ),
     "write past the last row": (
         "tiles.cuh",
-        "int(min(out.rows - top, i64(tiling.rows)))",
-        "int(min(out.rows - top + 1, i64(tiling.rows)))",
+        "int(min(run.end_row - top, i64(tiling.rows)))",
+        "int(min(run.end_row - top + 1, i64(tiling.rows)))",
         "heap-buffer-overflow",
     ),
     "shared table one slot short": (

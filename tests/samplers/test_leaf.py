@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from gpusmote import LeafSMOTE
-from gpusmote.core.random import Stream
+from gpusmote.core.random import Runs
 from gpusmote.samplers.over.leaf import _leaves
 from tests.catalogue import imbalanced
 from tests.samplers.reference import neighbours, new_rows
@@ -40,7 +40,7 @@ def test_without_rivals_rows_stay_in_the_class_range(place):
 
 def test_leaves_are_small_and_local(place):
     points = np.random.default_rng(0).random((1000, 2), np.float32)
-    order, n_leaves = _leaves(place.backend, place.put(points), Stream(0))
+    order, n_leaves = _leaves(place.backend, place.put(points), Runs(0, [0], [0], [0]))
     order = place.get(order)
     assert n_leaves == 16 and sorted(order) == list(range(1000))
     leaves = np.split(points[order], np.arange(1, 16) * 1000 // 16)

@@ -29,7 +29,7 @@ def test_originals_then_exact_counts_in_class_order(place, entry, dtype):
     assert (indices[: len(X)] == np.arange(len(X))).all() and (y[indices] == y_res).all()
 
 
-@samplers(lambda entry: entry.bounded)
+@samplers(lambda entry: entry.can.stays_in_class_range)
 def test_new_values_stay_in_the_class_range(place, entry):
     X, y = imbalanced((400, 30, 20), dtype=np.float32)
     X_res, y_res = place.resample(entry.make(), X, y)
@@ -76,7 +76,7 @@ def test_cpu_and_gpu_agree(gpu, entry, dtype):
     X, y = imbalanced(width=9)
     X = (X * 1000).astype(dtype)
     on_cpu, on_gpu = entry.make().fit_resample(X, y)[0], gpu.resample(entry.make(), X, y)[0]
-    if entry.bit_exact:
+    if entry.can.is_bit_exact:
         assert same_bits(on_gpu, on_cpu)
     else:
         np.testing.assert_allclose(on_gpu, on_cpu, atol=1 if dtype == np.int32 else 0.02)
@@ -179,6 +179,6 @@ def test_promises_on_random_problems(place, entry, counts, width, dtype, missing
     assert (np.isnan(X_res) == np.isnan(X)[place.get(sampler.sample_indices_)]).all()
     pieces = [place.get(sampler.sample(*ends)[0]) for ends in [(0, cut), (cut, None)]]
     np.testing.assert_array_equal(np.concatenate(pieces), X_res[len(X) :])
-    for label in range(len(counts) if entry.bounded else 0):
+    for label in range(len(counts) if entry.can.stays_in_class_range else 0):
         for reduce in (np.fmin.reduce, np.fmax.reduce):
             np.testing.assert_array_equal(reduce(X_res[y_res == label]), reduce(X[y == label]))

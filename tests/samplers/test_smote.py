@@ -10,8 +10,8 @@ from scipy.spatial.distance import cdist, pdist
 
 import gpusmote
 from gpusmote.backends.cpu import CpuBackend
-from gpusmote.samplers.over import kmeans, neighborhood
-from gpusmote.samplers.over.neighborhood import Neighborhood, NeighborSampler
+from gpusmote.neighbors.index import NeighborIndex
+from gpusmote.samplers.over import kmeans
 from tests.catalogue import imbalanced, same_bits, samplers
 from tests.samplers.reference import (
     edges_of,
@@ -77,7 +77,7 @@ def test_times_weigh_as_much_as_a_typical_column():
     assert partner_sets(donors, partners) == neighbours_in_class(scaled, y, 1, 5)
 
 
-@samplers(lambda entry: isinstance(entry.prototype, NeighborSampler | gpusmote.LeafSMOTE))
+@samplers(lambda entry: entry.can.searches or entry.name == "LeafSMOTE")
 @pytest.mark.parametrize("size", [1, 2])
 def test_a_tiny_class_gives_one_warning_that_names_it(entry, size):
     X, y = imbalanced((40, size))
@@ -97,7 +97,7 @@ def test_a_tiny_class_gives_one_warning_that_names_it(entry, size):
 def test_host_data_goes_to_a_gpu_only_for_a_long_search(gpu, monkeypatch):
     wide, y = imbalanced(width=8)
     assert gpusmote.SMOTE().fit(wide, y).device_ == "cpu"
-    monkeypatch.setattr(neighborhood, "GPU_WORK", 1000)
+    monkeypatch.setattr("gpusmote.core.fit.GPU_WORK", 1000)
     assert gpusmote.SMOTE().fit(wide, y).device_ == "cuda:0"
 
 
@@ -224,12 +224,12 @@ def test_asuwo_refuses_a_large_class():
 @pytest.mark.parametrize("kind", [gpusmote.ADASYN, gpusmote.BorderlineSMOTE, gpusmote.LNSMOTE])
 def test_many_classes_share_a_search_and_get_the_same_rows(place, kind, largest, monkeypatch):
     X, y = imbalanced((largest, *range(12, 18)))
-    searches, search = [], Neighborhood._search_for_all
+    searches, search = [], NeighborIndex._search_expected
     monkeypatch.setattr(
-        Neighborhood, "_search_for_all", lambda *given: searches.append(1) or search(*given)
+        NeighborIndex, "_search_expected", lambda *given: searches.append(1) or search(*given)
     )
     shared = place.resample(kind(random_state=0), X, y)[0]
-    monkeypatch.setattr(neighborhood, "FEW_CLASSES", 10)
+    monkeypatch.setattr("gpusmote.core.context.FEW_CLASSES", 10)
     assert same_bits(shared, place.resample(kind(random_state=0), X, y)[0])
     assert len(searches) == 1 + (kind is gpusmote.LNSMOTE)
 

@@ -7,7 +7,7 @@ from imblearn import over_sampling
 from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
 
 import gpusmote
-from gpusmote.cli.methods import METHODS
+from gpusmote.samplers.registry import SAMPLERS as METHODS
 
 SHORT_NAMES = {kind.__name__: short for short, kind in METHODS.items()}
 NAMES = sorted(SHORT_NAMES)

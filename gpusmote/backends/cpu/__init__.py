@@ -7,13 +7,13 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpusmote._utils.blocks import spans
+from gpusmote._utils.blocks import Segments, spans
 from gpusmote.backends.arrays import Array, HostArray, to_host
-from gpusmote.backends.cpu import columns, generate, labels, leaves, memory, neighbors
+from gpusmote.backends.cpu import columns, generate, labels, leaves, memory, neighbors, summaries
 from gpusmote.backends.cpu.threads import far_apart, run_on_threads, thread_count
 from gpusmote.backends.protocol import SCRATCH_BYTES, Backend, Item
 from gpusmote.backends.records import Extremes, Metric
-from gpusmote.core.random import Stream
+from gpusmote.core.random import Runs
 
 BLOCK_CELLS = 3 * 2**16
 COPY_BYTES = 2**22
@@ -24,6 +24,7 @@ SCRATCH_PER_CELL = 32  # the most that a fill's own temporaries take
 
 class CpuBackend(Backend):
     name = "cpu"
+    is_host = True
     xp = np
 
     def __init__(self, n_jobs: int | None = None) -> None:
@@ -37,6 +38,7 @@ class CpuBackend(Backend):
     fill_jitter = staticmethod(generate.fill_jitter)
     fill_edges = staticmethod(generate.fill_edges)
     fill_blends = staticmethod(generate.fill_blends)
+    summarise = summaries.summarise
     sort_runs = leaves.sort_runs
     nearest_in_leaves = leaves.nearest_in_leaves
     has_room = staticmethod(memory.has_room)
@@ -77,40 +79,41 @@ class CpuBackend(Backend):
 
         self.run(take, spans(len(rows), self.block_rows(out.shape[1], 0)), out.size)
 
-    def extremes(self, values: Array) -> Extremes:
-        width = values.shape[1]
-        total = Extremes(np.full(width, np.inf), np.full(width, -np.inf), np.zeros(width, bool))
-        lock = threading.Lock()
+    def repeat(self, values: Array, counts: Sequence[int]) -> Array:
+        return values.repeat(counts, axis=0)
+
+    def class_extremes(self, values: Array, classes: Segments) -> Extremes:
+        total, lock = Extremes.of_nothing(len(classes), values.shape[1]), threading.Lock()
 
         def scan(tile: tuple[slice, slice]) -> None:
-            found = columns.extremes(values[tile])
+            covered, _, lengths = classes.overlap(tile[0])
+            found = columns.extremes(values[tile], lengths)
             with lock:
                 merges = np.fmin, np.fmax, np.logical_or
                 for merge, whole, part in zip(merges, total, found, strict=True):
-                    merge(whole[tile[1]], part, out=whole[tile[1]])
+                    merge(whole[covered, tile[1]], part, out=whole[covered, tile[1]])
 
-        self.run(scan, _tiles(values), values.size // 16)
+        self.run(scan, _tiles(classes, values.shape[1]), values.size // 16)
         return total
 
-    def histogram(self, values: Array, inner_edges: HostArray) -> HostArray:
-        total = np.zeros((len(inner_edges) + 1, values.shape[1]), np.int64)
+    def histograms(self, values: Array, classes: Segments, inner_edges: HostArray) -> HostArray:
+        total = np.zeros((len(classes), inner_edges.shape[1] + 1, values.shape[1]), np.int64)
         lock = threading.Lock()
 
         def scan(tile: tuple[slice, slice]) -> None:
-            counts = columns.histogram(values[tile], inner_edges[:, tile[1]])
+            covered, _, lengths = classes.overlap(tile[0])
+            counts = columns.histograms(values[tile], lengths, inner_edges[covered, :, tile[1]])
             with lock:
-                total[:, tile[1]] += counts
+                total[covered, :, tile[1]] += counts
 
-        self.run(scan, _tiles(values), values.size // 2)
+        self.run(scan, _tiles(classes, values.shape[1]), values.size // 2)
         return total
 
-    def gaps(self, stream: Stream, start: int, shape: tuple[int, int], dtype: DTypeLike) -> Array:
-        return generate.gaps(generate.words(stream, start, shape), dtype)
+    def gaps(self, runs: Runs, width: int, dtype: DTypeLike) -> Array:
+        return generate.gaps(generate.words(runs, width), dtype)
 
-    def gaps_and_signs(
-        self, stream: Stream, start: int, shape: tuple[int, int], dtype: DTypeLike
-    ) -> tuple[Array, Array]:
-        words = generate.words(stream, start, shape)
+    def gaps_and_signs(self, runs: Runs, width: int, dtype: DTypeLike) -> tuple[Array, Array]:
+        words = generate.words(runs, width)
         signs = generate.signs(words, dtype)
         return generate.gaps(words, dtype), signs
 
@@ -118,11 +121,7 @@ class CpuBackend(Backend):
         return neighbors.nearest(queries, points, k, metric, thread_count(self.n_jobs))
 
 
-def _tiles(values: HostArray) -> list[tuple[slice, slice]]:
+def _tiles(classes: Segments, width: int) -> list[tuple[slice, slice]]:
     """Blocks with enough rows each that merging their per-column results is cheap."""
-    n_rows, width = values.shape
-    return [
-        (rows, band)
-        for band in spans(width, 1024)
-        for rows in spans(n_rows, BLOCK_CELLS // min(width, 1024))
-    ]
+    blocks = classes.blocks(max(1, BLOCK_CELLS // max(1, min(width, 1024))))
+    return [(rows, band) for band in spans(width, 1024) for rows in blocks]

@@ -1,4 +1,4 @@
-"""Statistics of one cache-sized block of rows."""
+"""Statistics of one cache-sized block of rows, which holds ``lengths`` rows of each class."""
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from gpusmote.backends.records import Extremes
 FEW_EDGES = 48  # up to here, one vectorised comparison per edge beats a search per value
 
 
-def extremes(block: HostArray) -> Extremes:
+def extremes(block: HostArray, lengths: list[int]) -> Extremes:
+    if len(lengths) > 1:
+        return _extremes_of_several(block, np.array(lengths))
     low = reduce_by_column(np.minimum, block)
     has_missing = np.isnan(low)
     if not has_missing.any():
@@ -22,9 +24,23 @@ def extremes(block: HostArray) -> Extremes:
     )
 
 
-def histogram(block: HostArray, inner_edges: HostArray) -> HostArray:
-    if len(inner_edges) > FEW_EDGES:
-        return _histogram_by_search(block, inner_edges)
+def _extremes_of_several(block: HostArray, lengths: HostArray) -> Extremes:
+    found, present = Extremes.of_nothing(len(lengths), block.shape[1]), np.flatnonzero(lengths)
+    starts = (lengths.cumsum() - lengths)[present]
+    found.low[present] = np.fmin(np.fmin.reduceat(block, starts), np.inf)
+    found.high[present] = np.fmax(np.fmax.reduceat(block, starts), -np.inf)
+    if np.isnan(block.min()):
+        found.has_missing[present] = np.logical_or.reduceat(np.isnan(block), starts)
+    return found
+
+
+def histograms(block: HostArray, lengths: list[int], inner_edges: HostArray) -> HostArray:
+    if len(lengths) == 1 and inner_edges.shape[1] <= FEW_EDGES:
+        return _histogram_by_comparison(block, inner_edges[0])
+    return _histograms_by_search(block, lengths, inner_edges)
+
+
+def _histogram_by_comparison(block: HostArray, inner_edges: HostArray) -> HostArray:
     width = block.shape[1]
     reached = np.zeros((len(inner_edges) + 2, width), np.int64)
     reached[0] = len(block) - (np.isnan(block).sum(axis=0) if np.isnan(block.min()) else 0)
@@ -39,11 +55,18 @@ def histogram(block: HostArray, inner_edges: HostArray) -> HostArray:
     return reached[:-1] - reached[1:]
 
 
-def _histogram_by_search(block: HostArray, inner_edges: HostArray) -> HostArray:
-    counts = [
-        np.bincount(
-            edges.searchsorted(column[~np.isnan(column)], "right"), minlength=len(edges) + 1
-        )
-        for column, edges in zip(block.T, inner_edges.T, strict=True)
-    ]
-    return np.stack(counts, axis=1)
+def _histograms_by_search(
+    block: HostArray, lengths: list[int], inner_edges: HostArray
+) -> HostArray:
+    """One binary search for all cells at once, in a table of each bin's lower edge."""
+    lower = np.pad(inner_edges, [(0, 0), (1, 0), (0, 0)])
+    _, candidates, width = lower.shape
+    places = np.arange(0, lower.size, candidates * width).repeat(lengths)[:, None] + np.arange(
+        width
+    )
+    while candidates > 1:
+        step = candidates // 2
+        places += (block >= lower.ravel()[step * width :].take(places)) * (step * width)
+        candidates -= step
+    counted = places[~np.isnan(block)] if np.isnan(block.min()) else places.ravel()
+    return np.bincount(counted, minlength=lower.size).reshape(lower.shape)

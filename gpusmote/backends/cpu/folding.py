@@ -23,9 +23,12 @@ def lines(matrix: HostArray) -> list[HostArray]:
 
 
 def apply_by_column(operation: np.ufunc, matrix: HostArray, vector: HostArray) -> None:
-    """``matrix = operation(matrix, vector)`` in place, with one entry of vector per column."""
+    """``matrix = operation(matrix, vector)`` in place. The vector is one row, or one for each."""
+    if vector.size == matrix.size:
+        operation(matrix, vector, out=matrix)
+        return
     pieces = lines(matrix)
-    repeated = vector[None].repeat(pieces[0].shape[1] // len(vector), axis=0).ravel()
+    repeated = vector.reshape(1, -1).repeat(pieces[0].shape[1] // vector.size, axis=0).ravel()
     for piece in pieces:
         operation(piece, repeated[: piece.shape[1]], out=piece)
 

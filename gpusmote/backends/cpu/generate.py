@@ -1,17 +1,21 @@
 """Random words and the fills, for one cache-sized block. kernels/generate.cu is their twin."""
 
+import threading
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import DTypeLike
 
 from gpusmote.backends.arrays import HostArray
 from gpusmote.backends.cpu.folding import apply_by_column
 from gpusmote.backends.records import Edges
-from gpusmote.core.random import WORDS_PER_BLOCK, Stream, pitch
+from gpusmote.core.random import WORDS_PER_BLOCK, Runs, pitch
+
+_thread = threading.local()
 
 
-def words(stream: Stream, start: int, shape: tuple[int, int]) -> HostArray:
-    flat, skip = _covering_words(stream, start, shape)
-    return _cells(flat, skip, shape)
+def words(runs: Runs, width: int) -> HostArray:
+    return _cells(runs, width, lambda flat: flat)
 
 
 def gaps(words: HostArray, dtype: DTypeLike) -> HostArray:
@@ -30,9 +34,8 @@ def signs(words: HostArray, dtype: DTypeLike) -> HostArray:
     return (words.view(np.int32) >> 31 | 1).astype(dtype)
 
 
-def normals(stream: Stream, start: int, shape: tuple[int, int]) -> HostArray:
+def _normals(flat: HostArray) -> HostArray:
     """Box-Muller in float32: words 2k and 2k + 1 give the normals of the same two cells."""
-    flat, skip = _covering_words(stream, start, shape)
     uniform = gaps(flat, np.float32)
     radius = np.log(1 - uniform[0::2])
     radius *= -2
@@ -40,59 +43,55 @@ def normals(stream: Stream, start: int, shape: tuple[int, int]) -> HostArray:
     angle = uniform[1::2] * np.float32(2 * np.pi)
     np.multiply(radius, np.cos(angle), out=uniform[0::2])
     np.multiply(radius, np.sin(angle), out=uniform[1::2])
-    return _cells(uniform, skip, shape)
+    return uniform
 
 
-def fill_modes(out: HostArray, stream: Stream, start: int, anchors: HostArray) -> None:
-    random = np.ascontiguousarray(words(stream, start, out.shape))
+def fill_modes(out: HostArray, runs: Runs, anchors: HostArray) -> None:
+    random = np.ascontiguousarray(words(runs, out.shape[1]))
     values = out if out.flags.c_contiguous else np.empty(out.shape, out.dtype)
     # Pick down or up with bit masks: np.where stalls on a random condition.
-    _, down, up = anchors.view(f"i{out.itemsize}")
-    span = np.right_shift(random.view(np.int32), 31, out=values.view(up.dtype))
-    apply_by_column(np.bitwise_and, span, down ^ up)
-    apply_by_column(np.bitwise_xor, span, up)
+    bits = anchors.view(f"i{out.itemsize}")
+    span = np.right_shift(random.view(np.int32), 31, out=values.view(bits.dtype))
+    apply_by_column(np.bitwise_and, span, _per_row(bits[:, 1] ^ bits[:, 2], runs))
+    apply_by_column(np.bitwise_xor, span, _per_row(bits[:, 2], runs))
     values *= gaps(random, out.dtype)
-    apply_by_column(np.add, values, anchors[0])
+    apply_by_column(np.add, values, _per_row(anchors[:, 0], runs))
     if values is not out:
         out[:] = values
 
 
 def fill_jitter(
-    out: HostArray,
-    stream: Stream,
-    start: int,
-    source: HostArray,
-    donors: HostArray,
-    scales: HostArray,
+    out: HostArray, runs: Runs, source: HostArray, donors: HostArray, noise: HostArray
 ) -> None:
-    values = np.ascontiguousarray(normals(stream, start, out.shape), out.dtype)
+    values = np.ascontiguousarray(_cells(runs, out.shape[1], _normals), out.dtype)
     with np.errstate(over="ignore"):
-        apply_by_column(np.multiply, values, scales)
+        apply_by_column(np.multiply, values, _per_row(noise[:, 0], runs))
         values += rows_of(source, donors)
-    largest = np.finfo(out.dtype).max
-    out[:] = values.clip(-largest, largest, out=values)
+    apply_by_column(np.maximum, values, _per_row(noise[:, 1], runs))
+    apply_by_column(np.minimum, values, _per_row(noise[:, 2], runs))
+    out[:] = values
 
 
-def fill_edges(out: HostArray, stream: Stream, start: int, source: HostArray, edges: Edges) -> None:
-    seeds = rows_of(source, edges.seeds)
-    values = _differences(source, edges.partners, seeds, edges.may_be_missing)
+def fill_edges(out: HostArray, runs: Runs, source: HostArray, edges: Edges) -> None:
+    donors = rows_of(source, edges.donors)
+    values = _differences(source, edges.partners, donors, edges.may_be_missing)
     if edges.widths is None:
         values *= edges.gaps[:, None]
     else:
-        cell_gaps = gaps(words(stream, start, out.shape), out.dtype)
+        cell_gaps = gaps(words(runs, out.shape[1]), out.dtype)
         cell_gaps *= edges.widths[:, None]
         cell_gaps += edges.gaps[:, None]
         values *= cell_gaps
-    values += seeds
+    values += donors
     out[:] = values
 
 
 def fill_blends(out: HostArray, source: HostArray, edges: Edges, limits: HostArray) -> None:
-    seeds = rows_of(source, edges.seeds)
-    values = seeds.copy()
+    donors = rows_of(source, edges.donors)
+    values = donors.copy()
     with np.errstate(over="ignore"):
         for partners, gaps in zip(edges.partners.T, edges.gaps.T, strict=True):
-            step = _differences(source, partners, seeds, edges.may_be_missing)
+            step = _differences(source, partners, donors, edges.may_be_missing)
             step *= gaps[:, None]
             values += step
     apply_by_column(np.maximum, values, limits[0])
@@ -101,10 +100,10 @@ def fill_blends(out: HostArray, source: HostArray, edges: Edges, limits: HostArr
 
 
 def _differences(
-    source: HostArray, partners: HostArray, seeds: HostArray, may_be_missing: bool
+    source: HostArray, partners: HostArray, donors: HostArray, may_be_missing: bool
 ) -> HostArray:
     differences = rows_of(source, partners)
-    differences -= seeds
+    differences -= donors
     if may_be_missing:
         differences[np.isnan(differences)] = 0
     return differences
@@ -120,15 +119,28 @@ def rows_of(source: HostArray, rows: HostArray) -> HostArray:
     return gathered
 
 
-def _covering_words(stream: Stream, start: int, shape: tuple[int, int]) -> tuple[HostArray, int]:
-    """Whole pairs of words that cover these rows, and how many precede the first cell."""
-    row_words = pitch(shape[1])
-    block, skip = divmod(start * row_words, WORDS_PER_BLOCK)
-    counter = block | stream.class_index << 64 | stream.purpose << 128
-    generator = np.random.Philox(counter=counter, key=stream.key)
-    return generator.random_raw((skip + shape[0] * row_words + 1) // 2).view(np.uint32), skip
+def _per_row(per_run: HostArray, runs: Runs) -> HostArray:
+    return per_run if len(per_run) == 1 else per_run.repeat(runs.lengths, axis=0)
 
 
-def _cells(flat: HostArray, skip: int, shape: tuple[int, int]) -> HostArray:
-    n_rows, width = shape
-    return flat[skip : skip + n_rows * pitch(width)].reshape(n_rows, pitch(width))[:, :width]
+def _cells(runs: Runs, width: int, convert: Callable[[HostArray], HostArray]) -> HostArray:
+    """One value per cell. ``convert`` makes values of words, which it gets in whole pairs."""
+    if not hasattr(_thread, "generator"):  # setting a state is ten times as quick as making one
+        _thread.generator = np.random.Philox(0)
+        _thread.state = _thread.generator.state
+    generator, state, row_words = _thread.generator, _thread.state, pitch(width)
+    state["state"]["key"] = runs.key % 2**64, runs.key >> 64
+    pieces, used, n_words = [], [], 0
+    for class_index, start, length in zip(*runs[1:4], strict=True):
+        block, skip = divmod(start * row_words, WORDS_PER_BLOCK)
+        state["state"]["counter"] = block, class_index, runs.purpose, 0
+        generator.state = state
+        pieces.append(generator.random_raw((skip + length * row_words + 1) // 2))
+        used.append(slice(n_words + skip, n_words + skip + length * row_words))
+        n_words += 2 * len(pieces[-1])
+    values = convert(_joined(pieces).view(np.uint32))
+    return _joined([values[span] for span in used]).reshape(-1, row_words)[:, :width]
+
+
+def _joined(pieces: list[HostArray]) -> HostArray:
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)

@@ -7,19 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpusmote.backends.arrays import Array, HostArray, is_device_array, to_host
-from gpusmote.backends.cuda import device, labels, neighbors
+from gpusmote.backends.arrays import Array, is_device_array, to_host
+from gpusmote.backends.cuda import columns, device, labels, neighbors
 from gpusmote.backends.cuda.launch import THREADS, launch
+from gpusmote.backends.cuda.runs import grid
 from gpusmote.backends.cuda.tiling import plan_tiles
-from gpusmote.backends.protocol import MOST_BINS, SCRATCH_BYTES, Backend, Item
-from gpusmote.backends.records import Edges, Extremes
-from gpusmote.core.random import Stream
+from gpusmote.backends.protocol import SCRATCH_BYTES, Backend, Item
+from gpusmote.backends.records import Edges
+from gpusmote.core.random import Runs
 
 LANES_PER_PROJECTED_ROW = 8
 OVERLAPPED_COPY_BYTES = 2**24  # smaller copies end before a second stream pays
 
 
 class CudaBackend(Backend):
+    is_host = False
+
     def __init__(self, index: int) -> None:
         import cupy
 
@@ -43,6 +46,9 @@ class CudaBackend(Backend):
 
     count_labels = labels.count_labels
     select_rows = labels.select_rows
+    summarise = columns.summarise
+    class_extremes = columns.class_extremes
+    histograms = columns.histograms
     nearest = neighbors.nearest
 
     def launch(self, name: str, template: tuple[Any, ...], blocks: int, *arguments: Any) -> None:
@@ -103,75 +109,38 @@ class CudaBackend(Backend):
     def take_rows(self, out: Array, source: Array, rows: Array) -> None:
         if out.itemsize > 8:  # complex128
             out[...] = source[rows]
-        elif out.size:
+        else:
             bits = np.dtype(f"u{out.itemsize}")
-            tiling, blocks = plan_tiles(out, 0, self.multiprocessors)
-            arguments = out.view(bits), tiling, source.view(bits), rows
-            self.launch("fill_copies", (bits,), blocks, *arguments)
+            self._fill("fill_copies", out.view(bits), None, source.view(bits), rows)
 
-    def extremes(self, values: Array) -> Extremes:
-        found = self.xp.zeros((3, values.shape[1]), np.uint64)
-        self._scan_columns("column_extremes", values, THREADS, found)
-        keys = found.get()  # synchronises
-        top = np.uint64(1 << 63)
-        negated_low, high = np.where(keys[:2] >= top, keys[:2] ^ top, ~keys[:2]).view(np.float64)
-        return Extremes(-negated_low, high, keys[2] > 0)
+    def repeat(self, values: Array, counts: Sequence[int]) -> Array:
+        ends, rows = self.asarray(np.cumsum(counts)), self.xp.arange(sum(counts))
+        return values.take(self.xp.searchsorted(ends, rows, side="right"), axis=0)
 
-    def histogram(self, values: Array, inner_edges: HostArray) -> HostArray:
-        n_bins = len(inner_edges) + 1
-        counts = self.xp.zeros((n_bins, values.shape[1]), np.uint64)
-        edges = self.asarray(np.ascontiguousarray(inner_edges))
-        self._scan_columns(
-            "column_histograms", values, min(THREADS, MOST_BINS // n_bins), edges, counts
-        )
-        return to_host(counts).astype(np.int64)  # synchronises
+    def words(self, runs: Runs, width: int) -> Array:
+        return self._filled("fill_words", runs, width, np.uint32)
 
-    def _scan_columns(self, kernel: str, values: Array, widest: int, *arguments: Array) -> None:
-        n_rows, width = values.shape
-        band_width = -(-width // -(-width // widest))
-        bands = -(-width // band_width)
-        rows_per_block = 16 * (THREADS // band_width)
-        workers = max(1, min(6 * self.multiprocessors // bands, n_rows // rows_per_block))
-        self.launch(kernel, (values.dtype,), bands * workers, values, band_width, *arguments)
+    def gaps(self, runs: Runs, width: int, dtype: DTypeLike) -> Array:
+        return self._filled("fill_gaps", runs, width, dtype)
 
-    def words(self, stream: Stream, start: int, shape: tuple[int, int]) -> Array:
-        out = self.xp.empty(shape, np.uint32)
-        self._fill("fill_words", (out.dtype,), out, stream, start)
-        return out
+    def gaps_and_signs(self, runs: Runs, width: int, dtype: DTypeLike) -> tuple[Array, Array]:
+        return self.gaps(runs, width, dtype), self._filled("fill_signs", runs, width, dtype)
 
-    def gaps(self, stream: Stream, start: int, shape: tuple[int, int], dtype: DTypeLike) -> Array:
-        out = self.xp.empty(shape, dtype)
-        self._fill("fill_gaps", (out.dtype,), out, stream, start)
-        return out
-
-    def gaps_and_signs(
-        self, stream: Stream, start: int, shape: tuple[int, int], dtype: DTypeLike
-    ) -> tuple[Array, Array]:
-        signs = self.xp.empty(shape, dtype)
-        self._fill("fill_signs", (signs.dtype,), signs, stream, start)
-        return self.gaps(stream, start, shape, dtype), signs
-
-    def fill_modes(self, out: Array, stream: Stream, start: int, anchors: Array) -> None:
-        self._fill("fill_modes", (out.dtype,), out, stream, start, anchors)
+    def fill_modes(self, out: Array, runs: Runs, anchors: Array) -> None:
+        self._fill("fill_modes", out, runs, anchors.reshape(-1, out.shape[1]))
 
     def fill_jitter(
-        self, out: Array, stream: Stream, start: int, source: Array, donors: Array, scales: Array
+        self, out: Array, runs: Runs, source: Array, donors: Array, noise: Array
     ) -> None:
-        self._fill("fill_jitter", (out.dtype,), out, stream, start, source, donors, scales)
+        self._fill("fill_jitter", out, runs, source, donors, noise.reshape(-1, out.shape[1]))
 
-    def fill_edges(
-        self, out: Array, stream: Stream, start: int, source: Array, edges: Edges
-    ) -> None:
+    def fill_edges(self, out: Array, runs: Runs, source: Array, edges: Edges) -> None:
         per_cell = edges.widths is not None
         widths = edges.widths if per_cell else edges.gaps
-        arguments = source, edges.seeds, edges.partners, edges.gaps, widths
-        self._fill("fill_edges", (out.dtype, per_cell), out, stream, start, *arguments)
+        self._fill("fill_edges", out, runs, source, *edges[:3], widths, options=(per_cell,))
 
     def fill_blends(self, out: Array, source: Array, edges: Edges, limits: Array) -> None:
-        if out.size:
-            tiling, blocks = plan_tiles(out, 0, self.multiprocessors)
-            arguments = source, edges.seeds, edges.partners, edges.gaps, limits
-            self.launch("fill_blends", (out.dtype,), blocks, out, tiling, *arguments)
+        self._fill("fill_blends", out, None, source, *edges[:3], limits)
 
     def sort_runs(self, points: Array, order: Array, draws: Array) -> Array:
         n_rows = len(points)
@@ -189,15 +158,24 @@ class CudaBackend(Backend):
         self.launch("nearest_in_leaves", (points.dtype,), n_leaves, points, found)
         return found
 
+    def _filled(self, kernel: str, runs: Runs, width: int, dtype: DTypeLike) -> Array:
+        out = self.xp.empty((runs.n_rows, width), dtype)
+        self._fill(kernel, out, runs)
+        return out
+
     def _fill(
         self,
         kernel: str,
-        template: tuple[Any, ...],
         out: Array,
-        stream: Stream,
-        start: int,
+        runs: Runs | None,
         *arguments: Array,
+        options: tuple[bool, ...] = (),
     ) -> None:
-        if out.size:
-            tiling, blocks = plan_tiles(out, start, self.multiprocessors)
-            self.launch(kernel, template, blocks, out, stream, tiling, *arguments)
+        """``runs`` is None for a kernel that draws no random words, and so takes no key."""
+        if not out.size:
+            return
+        _, class_indices, starts, lengths, *_ = runs or Runs(0, [0], [0], [len(out)])
+        tiling, blocks = plan_tiles(out, starts, lengths, self.multiprocessors)
+        shares = grid(self, lengths, blocks, starts, class_indices)
+        lead = (out, runs, shares, tiling) if runs else (out, shares, tiling)
+        self.launch(kernel, (out.dtype, *options), shares.blocks, *lead, *arguments)

@@ -13,7 +13,7 @@ import numpy as np
 
 from gpusmote.backends.arrays import Array, HostArray
 from gpusmote.backends.cuda import sources
-from gpusmote.core.random import Stream
+from gpusmote.backends.cuda.runs import RUN, Grid
 
 THREADS = 256
 WARP = 32
@@ -31,8 +31,9 @@ DTYPES: dict[str, np.dtype[Any]] = {
 _TYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
 
 _MATRIX = np.dtype([("data", "u8"), ("shape", "i8", 2), ("strides", "i8", 2)])
-_STREAM = np.dtype([("round_keys", "u8", (10, 2)), ("class_index", "u8"), ("purpose", "u8")])
-_TILING = np.dtype([("stream_position", "i8", 2), ("shape", "i4", 4)])
+_KEY = np.dtype([("round_keys", "u8", (10, 2)), ("purpose", "u8")])
+_RUNS = np.dtype([("only", RUN), ("several", "u8"), ("count", "i8")])
+_TILING = np.dtype([("pitch", "i8"), ("shape", "i4", 4)])
 _KEY_STEPS = np.array([0x9E3779B97F4A7C15, 0xBB67AE8584CAA73B], np.uint64)
 
 
@@ -74,10 +75,12 @@ def _converter(declared: str, device: int) -> Callable[[Any], Any]:
         return partial(_pointer, DTYPES[declared[:-1]], device)
     if declared.startswith("Matrix<"):
         return partial(_matrix, DTYPES[declared[len("Matrix<") : -1]], device)
-    if declared == "Stream":
-        return _stream
+    if declared == "Key":
+        return lambda runs: _key(runs.key, runs.purpose)
+    if declared == "Runs":
+        return _runs
     if declared == "Tiling":
-        return lambda tiling: np.array([(tiling[:2], tiling[2:])], _TILING)
+        return lambda tiling: np.array([(tiling[0], tiling[1:])], _TILING)
     scalar: Callable[[Any], Any] = DTYPES[declared].type  # raises if the value does not fit
     return scalar
 
@@ -105,8 +108,13 @@ def _matrix(dtype: np.dtype[Any], device: int, array: Array) -> HostArray:
     return np.array([(array.data.ptr, array.shape, strides)], _MATRIX)
 
 
+def _runs(grid: Grid) -> HostArray:
+    several = 0 if grid.uploaded is None else grid.uploaded.data.ptr
+    return np.array([(grid.runs[0], several, len(grid.runs))], _RUNS)
+
+
 @lru_cache(maxsize=64)
-def _stream(stream: Stream) -> HostArray:
-    key = np.array([stream.key % 2**64, stream.key >> 64], np.uint64)
-    round_keys = key + np.arange(10, dtype=np.uint64)[:, None] * _KEY_STEPS
-    return np.array([(round_keys, stream.class_index, stream.purpose)], _STREAM)
+def _key(key: int, purpose: int) -> HostArray:
+    halves = np.array([key % 2**64, key >> 64], np.uint64)
+    round_keys = halves + np.arange(10, dtype=np.uint64)[:, None] * _KEY_STEPS
+    return np.array([(round_keys, purpose)], _KEY)

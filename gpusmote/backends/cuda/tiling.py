@@ -1,5 +1,6 @@
 """How kernels/tiles.cuh cuts an output into tiles."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gpusmote.backends.arrays import Array
@@ -13,7 +14,6 @@ BLOCKS_PER_MULTIPROCESSOR = 4  # two waves; a block's set-up costs as much as fo
 
 
 class Tiling(NamedTuple):
-    first_row: int
     pitch: int
     rows: int
     columns: int
@@ -21,8 +21,10 @@ class Tiling(NamedTuple):
     by_column: int
 
 
-def plan_tiles(out: Array, start: int, multiprocessors: int) -> tuple[Tiling, int]:
-    """The tiling of ``out``, and the number of blocks to launch."""
+def plan_tiles(
+    out: Array, starts: Sequence[int], lengths: Sequence[int], multiprocessors: int
+) -> tuple[Tiling, list[int]]:
+    """The tiling of ``out``, and the number of blocks for each run of its rows."""
     n_rows, width = out.shape
     row_stride, column_stride = (stride // out.itemsize for stride in out.strides)
     by_column = (row_stride, column_stride) != (width, 1)
@@ -39,9 +41,9 @@ def plan_tiles(out: Array, start: int, multiprocessors: int) -> tuple[Tiling, in
     rows = TILE_CELLS // columns
     rows -= rows % WORDS_PER_BLOCK if columns % WORDS_PER_BLOCK else 0
 
-    row_tiles = -(-(n_rows + start % WORDS_PER_BLOCK) // rows)
-    workers = ALIGNING_STEP * -(
-        -BLOCKS_PER_MULTIPROCESSOR * multiprocessors // (column_tiles * ALIGNING_STEP)
-    )
-    tiling = Tiling(start, row_words, rows, columns, column_tiles, by_column)
-    return tiling, min(row_tiles, workers) * column_tiles
+    wanted, blocks = BLOCKS_PER_MULTIPROCESSOR * multiprocessors, []
+    for start, length in zip(starts, lengths, strict=True):
+        row_tiles = -(-(length + start % WORDS_PER_BLOCK) // rows)
+        workers = ALIGNING_STEP * -(-wanted * length // (n_rows * column_tiles * ALIGNING_STEP))
+        blocks.append(min(row_tiles, workers) * column_tiles)
+    return Tiling(row_words, rows, columns, column_tiles, by_column), blocks

@@ -9,9 +9,11 @@ import numpy as np
 from gpusmote.backends import Array, Backend
 from gpusmote.containers.encoding import Raw
 from gpusmote.containers.schema import Storage
+from gpusmote.containers.summary import ValueDtypes
 
 TICK_LIMITS = (-(2**63) + 1, 2**63 - 1)  # the lowest int64 is NaT
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # of datetime.date, counted from 1970
+FEW_RUNS = 8  # up to here, a copy for each beats one repeat of them all
 
 
 class Column(ABC):
@@ -48,6 +50,15 @@ class Column(ABC):
     @abstractmethod
     def factorize(self) -> tuple[Array, Iterable[Any]]:
         """Each cell's place in a list of the distinct values, with -1 for missing; and the list."""
+
+    @property
+    def value_dtypes(self) -> ValueDtypes:
+        """What this column would add to one of Python objects."""
+        storage = self.storage()
+        return frozenset([storage.dtype if storage and not storage.ticks_per_day else None])
+
+    def also_holds(self, dtypes: ValueDtypes) -> None:  # noqa: B027
+        """Say what other chunks of the column hold, which matters only to Python objects."""
 
     def wall_clock(self, ticks: Array) -> Array:
         """Instants as a clock in this column's time zone shows them. Only for zoned columns."""
@@ -91,7 +102,9 @@ def repeat_rows(home: Backend, rows: Array, counts: Sequence[int], after: Array 
     first = 0 if after is None else len(after)
     out = home.xp.empty((first + sum(counts), *rows.shape[1:]), rows.dtype)
     pairs = [] if after is None else [(out[:first], after)]
-    for index, count in enumerate(counts):
+    if len(counts) > FEW_RUNS:
+        pairs.append((out[first:], home.repeat(rows, counts)))
+    for index, count in enumerate(counts if len(counts) <= FEW_RUNS else ()):
         if count:
             run = out[first : first + count]
             pairs.append((run, home.xp.broadcast_to(rows[index : index + 1], run.shape)))

@@ -2,6 +2,7 @@
 
 import datetime
 import numbers
+import sys
 from collections.abc import Sequence
 from functools import cached_property
 from operator import attrgetter
@@ -10,9 +11,11 @@ from typing import Any, Self
 import numpy as np
 
 from gpusmote.backends import Backend, HostArray
+from gpusmote.backends.protocol import PROBE_ROWS
 from gpusmote.containers.columns import Column, masked, repeat_rows, time_storage
 from gpusmote.containers.encoding import Raw
-from gpusmote.containers.schema import PROBE_ROWS, Storage
+from gpusmote.containers.schema import Storage
+from gpusmote.containers.summary import ValueDtypes
 
 _MISSING_TYPES = {"NoneType", "NAType", "NaTType"}
 _PLAIN = {"builtins", "numpy"}  # not enums or fractions, which a float would not stand for
@@ -21,6 +24,7 @@ _TIME_TYPES: dict[type, tuple[str, Any, Any]] = {
     datetime.datetime: ("M8[us]", datetime.datetime.min, datetime.datetime.max),
     datetime.timedelta: ("m8[us]", datetime.timedelta(-(10**8)), datetime.timedelta(10**8)),
 }
+_SIGNED, _UNSIGNED, _NEITHER = map(np.dtype, (np.int64, np.uint64, np.longdouble))
 
 
 def numpy_column(array: HostArray) -> Column:
@@ -84,31 +88,28 @@ class ObjectColumn(PlainColumn):
         return missing
 
     @cached_property
-    def value_dtype(self) -> np.dtype[Any] | None:
+    def value_dtypes(self) -> ValueDtypes:
         if any(isinstance(value, str) for value in self.native[:PROBE_ROWS]):
-            return None
+            return frozenset([None])
         present = self.native[~self.is_missing]
         types = set(map(type, present))
-        if np.timedelta64 in types:  # NumPy counts it among its integers
+        return frozenset(dtype for kind in types for dtype in _dtypes_of(kind, present, types))
+
+    def also_holds(self, dtypes: ValueDtypes) -> None:
+        self.value_dtypes |= dtypes
+
+    @property
+    def value_dtype(self) -> np.dtype[Any] | None:
+        """The one that holds every value, if there is one."""
+        dtypes = {dtype for dtype in self.value_dtypes if dtype is not None}
+        if len(dtypes) < len(self.value_dtypes):
             return None
-        if types <= {bool, np.bool_}:
-            return np.dtype(bool)
-        if all(issubclass(kind, int | np.integer) and kind.__module__ in _PLAIN for kind in types):
-            low, high = int(present.min()), int(present.max())
-            if low >= -(2**63) and high < 2**63:
-                return np.dtype(np.int64)
-            return np.dtype(np.uint64) if low >= 0 and high < 2**64 else None
-        if all(issubclass(kind, numbers.Real) and kind.__module__ in _PLAIN for kind in types):
-            try:
-                return present.astype(np.float64).dtype if int in types else np.dtype(np.float64)
-            except OverflowError:  # an integer that no float holds
-                return None
-        kind = types.pop()
-        if types or kind not in _TIME_TYPES:
-            return None
-        if kind is datetime.datetime and any(map(attrgetter("tzinfo"), present)):
-            return None
-        return np.dtype(_TIME_TYPES[kind][0])
+        if any(dtype.kind in "mM" for dtype in dtypes) or not any(d.kind != "b" for d in dtypes):
+            return next(iter(dtypes), np.dtype(bool)) if len(dtypes) < 2 else None
+        if any(dtype.kind == "f" and dtype.char != _NEITHER.char for dtype in dtypes):
+            return np.dtype(np.float64)
+        common = np.result_type(*dtypes)
+        return None if common.kind == "f" else _UNSIGNED if common == _UNSIGNED else _SIGNED
 
     def storage(self) -> Storage | None:
         dtype = self.value_dtype
@@ -129,8 +130,8 @@ class ObjectColumn(PlainColumn):
 
     def take(self, rows: HostArray) -> Column:
         taken = ObjectColumn(self.native[rows])
-        if "value_dtype" in vars(self):  # decided over the whole column
-            taken.value_dtype = self.value_dtype
+        if "value_dtypes" in vars(self):  # decided over the whole column
+            taken.value_dtypes = self.value_dtypes
         return taken
 
     def factorize(self) -> tuple[HostArray, Sequence[Any]]:
@@ -138,3 +139,29 @@ class ObjectColumn(PlainColumn):
         values = distinct[~ObjectColumn(distinct).is_missing].tolist()
         places = dict.fromkeys(distinct, -1) | {value: place for place, value in enumerate(values)}
         return np.fromiter(map(places.__getitem__, self.native), np.int32, len(self)), values
+
+
+def _dtypes_of(kind: type, present: HostArray, types: set[type]) -> list[np.dtype[Any] | None]:
+    """For the objects of one type. Integers give those that their two ends need."""
+    if kind in (bool, np.bool_):
+        return [np.dtype(bool)]
+    if kind in _TIME_TYPES:
+        is_zoned = types == {datetime.datetime} and any(map(attrgetter("tzinfo"), present))
+        return [None if is_zoned else np.dtype(_TIME_TYPES[kind][0])]
+    # NumPy counts timedelta64 among its integers.
+    if (
+        kind is np.timedelta64
+        or kind.__module__ not in _PLAIN
+        or not issubclass(kind, numbers.Real)
+    ):
+        return [None]
+    if not issubclass(kind, numbers.Integral):
+        return [np.dtype(np.float64)]
+    integers = present if len(types) == 1 else [v for v in present if type(v) is kind]
+    return [_integer_dtype(int(end(integers))) for end in (min, max)]
+
+
+def _integer_dtype(value: int) -> np.dtype[Any] | None:
+    if not -(2**63) <= value < 2**64:  # only beside floats is such a column numeric
+        return _NEITHER if abs(value) <= sys.float_info.max else None
+    return _SIGNED if value < 0 else _UNSIGNED if value >= 2**63 else np.dtype(np.uint8)

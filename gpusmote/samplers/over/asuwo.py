@@ -1,15 +1,15 @@
 """A-SUWO: SMOTE inside sub-clusters of the class, most where it is hardest to learn."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from gpusmote.backends import HostArray, to_host
+from gpusmote.core.job import Job
 from gpusmote.core.parameters import estimator, integer, number, parameter
 from gpusmote.core.plans import Plan
-from gpusmote.drafting import Request
 from gpusmote.neighbors.space import distances
-from gpusmote.samplers.over.neighborhood import Neighborhood, NeighborSampler
+from gpusmote.samplers.over.neighborhood import IN_TABLE, Neighborhood, NeighborSampler
 
 MOST_ROWS = 10_000  # SciPy's linkage then needs 0.8 GB
 SAMPLED_ROWS = 1_000
@@ -22,7 +22,7 @@ class ASUWO(NeighborSampler):
 
     Rows with no row of their class among their five nearest are noise, and not used. A cluster's
     share of the new rows follows its error: the share of outsiders among its rows' five nearest.
-    Within it, seeds are weighted by nearness to another class.
+    Within it, donors are weighted by nearness to another class.
 
     Time and memory are quadratic, so a class may have at most 10,000 rows. SciPy clusters them,
     with up to 1,000 other rows, on the host.
@@ -37,33 +37,34 @@ class ASUWO(NeighborSampler):
     k_neighbors: int = parameter(default=5, allowed=integer(1))
     threshold: float = parameter(default=1.0, allowed=number(0))
 
-    def _stays_sparse(self) -> bool:
-        return False
+    capabilities = replace(IN_TABLE, sparse=False)
 
-    def _check_size(self, requests: Sequence[Request]) -> None:
-        for request in requests:
-            if request.size > MOST_ROWS:
+    def _check_size(self, job: Job) -> None:
+        for label in job.minorities:
+            if job.counts[label] > MOST_ROWS:
                 raise ValueError(
                     f"ASUWO is quadratic and takes classes of up to {MOST_ROWS:,} rows, but class "
-                    f"{request.label!r} has {request.size:,}. Use KMeansSMOTE or LeafSMOTE."
+                    f"{label!r} has {job.counts[label]:,}. Use KMeansSMOTE or LeafSMOTE."
                 )
 
-    def _choose(self, around: Neighborhood) -> Plan:
-        data, xp, table = around.data, around.xp, around.table_space.points
+    def _plan(self, around: Neighborhood) -> Plan:
+        minority, xp, table = around.minority, around.xp, around.minority.table_index.points
         outsiders, jury = around.outsiders(None, JURY)
         clean = xp.flatnonzero(outsiders < jury)
         if len(clean) < 2:
-            return around.smote(self.k_neighbors, weights=xp.zeros(data.size, bool))
-        points = table[data.rows[clean]]
+            return around.smote(self.k_neighbors, weights=xp.zeros(minority.size, bool))
+        points = table[minority.rows[clean]]
         others = xp.flatnonzero(~around.is_member)
         others = table[others[:: -(-len(others) // SAMPLED_ROWS)]]
         labels = _clusters(to_host(points), to_host(others), self.threshold)
 
-        gaps = to_host(distances(points, table[around.nearest_outsider(clean)]))
-        nearness = 1 / np.maximum(gaps, np.median(gaps) / 10 or 1)  # capped, for rows that touch
+        margins = to_host(distances(points, table[around.nearest_outsider(clean)]))
+        nearness = 1 / np.maximum(
+            margins, np.median(margins) / 10 or 1
+        )  # capped, for rows that touch
         errors = np.bincount(labels, to_host(outsiders[clean])) / np.bincount(labels)
         shares = errors if errors.any() else np.bincount(labels)
-        weights = xp.zeros(data.size)
+        weights = xp.zeros(minority.size)
         weights[clean] = around.backend.asarray(
             nearness * (shares / np.bincount(labels, nearness))[labels]
         )

@@ -1,6 +1,7 @@
-"""Variants that draw their seeds from where the class meets the others."""
+"""Variants that draw their donors from where the class meets the others."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from sklearn.base import clone
 
 from gpusmote._utils import estimators
 from gpusmote.backends import Array, to_host
+from gpusmote.core.capabilities import Capabilities
+from gpusmote.core.context import Fit, Outcome
 from gpusmote.core.parameters import (
     NEIGHBORS,
     NONE,
@@ -19,7 +22,14 @@ from gpusmote.core.parameters import (
 )
 from gpusmote.core.plans import Plan
 from gpusmote.core.random import Purpose
-from gpusmote.samplers.over.neighborhood import Neighborhood, Neighbors, NeighborSampler, count_of
+from gpusmote.core.sampler import OverSampler
+from gpusmote.neighbors.index import Neighbors, count_of
+from gpusmote.samplers.over.neighborhood import (
+    IN_TABLE,
+    Neighborhood,
+    NeighborSampler,
+    plan_each,
+)
 
 
 @estimator
@@ -45,29 +55,35 @@ class BorderlineSMOTE(NeighborSampler):
     m_neighbors: Neighbors = parameter(default=10, allowed=NEIGHBORS)
     kind: str = parameter(default="borderline-1", allowed=one_of("borderline-1", "borderline-2"))
 
-    _per_class_attributes = ("in_danger_indices",)
+    @property
+    def capabilities(self) -> Capabilities:
+        stays = self.kind == "borderline-1"
+        return replace(
+            IN_TABLE, stays_in_class_range=stays, class_attributes=("in_danger_indices",)
+        )
 
-    def _choose(self, around: Neighborhood) -> Plan:
-        data, k = around.data, self.k_neighbors
+    def _plan(self, around: Neighborhood) -> Plan:
+        minority, k = around.minority, self.k_neighbors
         near = around.in_table(None, self.m_neighbors)
         outsiders, m = (~around.is_member[near]).sum(axis=1), near.shape[1]
         in_danger = (2 * outsiders >= m) & (outsiders < m)
-        data.report(in_danger_indices=data.problem.table.home.asarray(data.rows[in_danger]))
+        home = minority.fit.chunk.table.home
+        attributes = {"in_danger_indices": home.asarray(minority.rows[in_danger])}
         if self.kind == "borderline-1":
-            return around.smote(k, in_danger)
+            return around.smote(k, in_danger, attributes=attributes)
 
-        seeds = data.seeds(in_danger, min(count_of(k), len(around.is_member) - 1))
+        donors = minority.donors(in_danger, min(count_of(k), len(around.is_member) - 1))
         if isinstance(k, int) and isinstance(self.m_neighbors, int) and k <= m:
-            partners = around.xp.ascontiguousarray(near[seeds.all_rows(), :k])
+            partners = around.xp.ascontiguousarray(near[donors.all_rows(), :k])
         else:
-            partners = around.in_table(seeds.rows, k)
-        widths = around.per_edge(around.xp.where(around.is_member[partners], 1, 0.5), seeds)
-        return around.edges_across(seeds, partners, gap_widths=widths)
+            partners = around.in_table(donors.rows, k)
+        widths = around.per_edge(around.xp.where(around.is_member[partners], 1, 0.5), donors)
+        return around.edges_across(donors, partners, gap_widths=widths, attributes=attributes)
 
 
 @estimator
 class ADASYN(NeighborSampler):
-    """SMOTE with each row a seed in proportion to the outsiders among its neighbours.
+    """SMOTE with each row a donor in proportion to the outsiders among its neighbours.
 
     Parameters
     ----------
@@ -76,13 +92,13 @@ class ADASYN(NeighborSampler):
 
     n_neighbors: Neighbors = parameter(default=5, allowed=NEIGHBORS)
 
-    def _choose(self, around: Neighborhood) -> Plan:
+    def _plan(self, around: Neighborhood) -> Plan:
         outsiders, _ = around.outsiders(None, self.n_neighbors)
         return around.smote(self.n_neighbors, weights=outsiders)
 
 
 @estimator
-class SVMSMOTE(NeighborSampler):
+class SVMSMOTE(OverSampler):
     """SMOTE from the class's support vectors: inwards from those in danger, outwards from the safe.
 
     Parameters
@@ -106,10 +122,18 @@ class SVMSMOTE(NeighborSampler):
     svm_estimator: Any = parameter(default=None, allowed=NONE | has_methods("fit", "predict"))
     out_step: float = parameter(default=0.5, allowed=number(0, 1))
 
-    def _choose(self, around: Neighborhood) -> Plan:
-        data, xp = around.data, around.xp
-        is_support = data.problem.once("support", lambda: self._support(around))
-        support = xp.flatnonzero(is_support[data.rows])
+    capabilities = replace(IN_TABLE, stays_in_class_range=False)
+
+    def _resample(self, fit: Fit) -> Outcome:
+        svm = self._fitted_svm(fit)
+        is_support = fit.backend.xp.zeros(fit.job.n_rows, bool)
+        is_support[estimators.indices_from(svm.support_, fit.backend)] = True
+        plans = plan_each(fit, partial(self._plan, is_support))
+        return Outcome(plans, attributes={"svm_estimator_": svm})
+
+    def _plan(self, is_support: Array, around: Neighborhood) -> Plan:
+        minority, xp = around.minority, around.xp
+        support = xp.flatnonzero(is_support[minority.rows])
         outsiders, m = around.outsiders(support, self.m_neighbors)
         safe, in_danger = (
             support[2 * outsiders < m],
@@ -117,28 +141,24 @@ class SVMSMOTE(NeighborSampler):
         )
 
         # The share of new rows that go inwards is Beta(10, 10): the median of 19 uniforms.
-        share = float(
-            np.median(to_host(around.backend.uniforms(data.stream.of(Purpose.FIT), 0, 19)))
-        )
-        weights, widths = xp.zeros(data.size), xp.ones((data.size, 1))
+        uniforms = around.backend.uniforms(minority.runs(0, 19).of(Purpose.FIT))
+        share = float(np.median(to_host(uniforms)))
+        weights, widths = xp.zeros(minority.size), xp.ones((minority.size, 1))
         weights[in_danger] = share / max(1, len(in_danger))
         weights[safe], widths[safe] = (1 - share) / max(1, len(safe)), -self.out_step
-        plan = around.smote(self.k_neighbors, weights, leaves_range=True)
-        return replace(plan, gap_widths=around.per_edge(widths[plan.seeds.all_rows()], plan.seeds))
+        plan = around.smote(self.k_neighbors, weights, bounded=False)
+        return replace(
+            plan, gap_widths=around.per_edge(widths[plan.donors.all_rows()], plan.donors)
+        )
 
-    def _support(self, around: Neighborhood) -> Array:
-        """Which rows of the table are support vectors."""
+    def _fitted_svm(self, fit: Fit) -> Any:
         from sklearn.svm import SVC
 
-        problem = around.data.problem
         svm = SVC() if self.svm_estimator is None else clone(self.svm_estimator)
-        arrays = around.table_space.points, problem.class_indices()
+        arrays = next(iter(fit)).table_index.points, fit.class_indices
         svm.fit(*(estimators.given_to(svm, array) for array in arrays))
         if not hasattr(svm, "support_"):
             raise ValueError(
                 f"svm_estimator must set support_, which {type(svm).__name__} does not."
             )
-        problem.attributes["svm_estimator_"] = svm
-        is_support = around.xp.zeros(problem.table.n_rows, bool)
-        is_support[estimators.indices_from(svm.support_, around.backend)] = True
-        return is_support
+        return svm

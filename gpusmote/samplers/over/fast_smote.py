@@ -4,20 +4,25 @@ from typing import Any
 
 import numpy as np
 
+from gpusmote._utils.blocks import Segments, spans
 from gpusmote._utils.tracing import stage
-from gpusmote.backends import HostArray
+from gpusmote._utils.warnings import warn
+from gpusmote.backends import Array, Backend, HostArray
 from gpusmote.backends.protocol import MOST_BINS
-from gpusmote.containers.encoding import Codec
-from gpusmote.core.parameters import check_parameters, estimator, integer, parameter
-from gpusmote.core.plans import ModePlan, Plan
+from gpusmote.backends.records import Extremes
+from gpusmote.core.capabilities import Capabilities, Reads
+from gpusmote.core.context import Fit, Outcome
+from gpusmote.core.fit import fit_one_class
+from gpusmote.core.parameters import estimator, integer, parameter
+from gpusmote.core.plans import ModePlan
 from gpusmote.core.random import RandomState
-from gpusmote.core.sampler import BaseSampler
-from gpusmote.drafting import Request
-from gpusmote.problem import ClassData
+from gpusmote.core.sampler import OverSampler
+
+BINS_AT_A_TIME = 2**20  # over all classes and columns
 
 
 @estimator
-class FastSMOTE(BaseSampler):
+class FastSMOTE(OverSampler):
     """Oversample in linear time from each column's minimum, mode and maximum.
 
     Each cell goes, with equal chances, a uniform part of the way from the mode to the minimum or
@@ -28,7 +33,7 @@ class FastSMOTE(BaseSampler):
     n_bins : int, default=10
         Equal bins from which the mode is estimated.
 
-    The other parameters are those of :class:`~gpusmote.core.sampler.BaseSampler`.
+    The other parameters are those of :class:`~gpusmote.core.sampler.OverSampler`.
 
     Attributes
     ----------
@@ -47,19 +52,38 @@ class FastSMOTE(BaseSampler):
 
     n_bins: int = parameter(default=10, allowed=integer(1, MOST_BINS))
 
-    _per_class_attributes = ("min_", "mode_", "max_")
+    capabilities = Capabilities(
+        Reads.SUMMARIES, is_bit_exact=True, class_attributes=("min_", "mode_", "max_")
+    )
 
-    def _plan(self, data: ClassData) -> Plan:
-        bins = Bins(data.codec, int(self.n_bins))
+    def _tally(
+        self, backend: Backend, values: Array, classes: Segments, ranges: Extremes
+    ) -> HostArray:
+        edges = Bins(ranges, int(self.n_bins)).inner_edges(values.dtype)
         with stage("histogram"):
-            counts = data.backend.histogram(data.values, bins.inner_edges())
-        mode = bins.mode(counts)
-        low, middle, high = (
-            np.where(bins.is_empty, np.nan, data.codec.in_column_units(values))
-            for values in (bins.low, mode, bins.high)
-        )
-        data.report(min_=low, mode_=middle, max_=high)
-        return ModePlan(data.seeds(), data.backend.asarray(bins.anchors(mode)))
+            return backend.histograms(values, classes, edges)
+
+    def _resample(self, fit: Fit) -> Outcome:
+        encoding, sizes, n_bins = fit.minorities.encoding, fit.job.sizes, int(self.n_bins)
+        (low, high), width = encoding.extremes.limits(), len(fit.schema.numeric)
+        mode = np.empty_like(low)
+        for at in spans(len(sizes), max(1, BINS_AT_A_TIME // (n_bins * width))):
+            ranges = encoding.extremes.at(at)
+            if fit.minorities.tallies is None:
+                values = fit.points[sizes.rows(at), :width]
+                counts = self._tally(fit.backend, values, Segments(sizes.sizes[at]), ranges)
+            else:
+                counts = fit.minorities.tallies[at]
+            mode[at] = Bins(ranges, n_bins).mode(counts)
+
+        is_empty = encoding.extremes.low > encoding.extremes.high
+        shown = np.where(is_empty, np.nan, encoding.in_column_units(np.array([low, mode, high])))
+        attributes = {
+            name: dict(zip(fit.job.minorities, values, strict=True))
+            for name, values in zip(self.capabilities.class_attributes, shown, strict=True)
+        }
+        anchors = fit.backend.asarray(_anchors(np.array([mode, low, high], fit.schema.dtype)))
+        return Outcome([ModePlan(fit.donors(), anchors)], attributes=attributes)
 
 
 def fast_smote(
@@ -88,52 +112,47 @@ def fast_smote(
         device=device,
         n_jobs=n_jobs,
     )
-    check_parameters(sampler)
     integer(0).check("n_samples", n_samples)
-    table, wrapper = sampler._open(X)
-    requests = [Request(None, 0, table.n_rows, int(n_samples))]
-    problem = sampler._problem(table, None, requests)
-    with table.home.activate():
-        rows = table.home.xp.arange(table.n_rows)
-    return sampler._draft(problem, wrapper, requests, rows).write(0, int(n_samples))
+    result = fit_one_class(sampler, X, int(n_samples))
+    for message in result.warnings:
+        warn(message)
+    return result.new.write(slice(0, result.new.n_rows))
 
 
 class Bins:
-    """Equal bins over each column's range, with the edges that ``numpy.histogram`` takes."""
+    """Equal bins over each class's range of each column, with the edges of ``numpy.histogram``."""
 
-    def __init__(self, codec: Codec, n_bins: int) -> None:
-        extremes, self.dtype = codec.extremes, codec.schema.dtype
-        self.is_empty = extremes.low > extremes.high
-        # Adding zero turns -0.0 into 0.0, which the backends may find in either order.
-        self.low = np.where(self.is_empty, 0, extremes.low) + 0.0
-        self.high = np.where(self.is_empty, 0, extremes.high) + 0.0
+    def __init__(self, ranges: Extremes, n_bins: int) -> None:
+        self.low, self.high = ranges.limits()
         self.width = (self.high - self.low) / n_bins
-        self.edges = np.arange(n_bins + 1.0)[:, None] * self.width + self.low
-        self.edges[-1] = self.high
+        self.edges = np.arange(n_bins + 1.0)[:, None] * self.width[:, None] + self.low[:, None]
+        self.edges[:, -1] = self.high
 
-    def inner_edges(self) -> HostArray:
+    def inner_edges(self, dtype: np.dtype[Any]) -> HostArray:
         """Rounded up to the data's dtype, where they part values just as the float64 edges do."""
-        exact = self.edges[1:-1]
-        rounded: HostArray = exact.astype(self.dtype)
-        np.nextafter(rounded, self.dtype.type(np.inf), out=rounded, where=rounded < exact)
+        exact = self.edges[:, 1:-1]
+        rounded: HostArray = exact.astype(dtype)
+        np.nextafter(rounded, dtype.type(np.inf), out=rounded, where=rounded < exact)
         return rounded
 
-    def mode(self, counts: HostArray) -> HostArray:
+    def mode(self, counts: HostArray) -> Array:
         """Equation 1 of the paper: within the first fullest bin, nearer to its fuller neighbour."""
-        columns = np.arange(counts.shape[1])
-        fullest = counts.argmax(axis=0)
-        padded = np.zeros((len(counts) + 2, len(columns)), np.int64)
-        padded[1:-1] = counts
-        before, peak, after = padded[fullest + np.arange(3)[:, None], columns]
+        n_classes, n_bins, width = counts.shape
+        classes, columns = np.arange(n_classes)[:, None], np.arange(width)
+        fullest = counts.argmax(axis=1)
+        padded = np.zeros((n_classes, n_bins + 2, width), np.int64)
+        padded[:, 1:-1] = counts
+        before, peak, after = padded[classes, fullest + np.arange(3)[:, None, None], columns]
         share = (peak - before) / np.maximum((peak - before) + (peak - after), 1)
-        mode = np.minimum(self.edges[fullest, columns] + self.width * share, self.high)
-        has_bins = (self.edges[:-1] < self.edges[1:]).all(axis=0)
+        mode = np.minimum(self.edges[classes, fullest, columns] + self.width * share, self.high)
+        has_bins = (self.edges[:, :-1] < self.edges[:, 1:]).all(axis=1)
         return np.where(has_bins, mode, self.low + (self.high - self.low) / 2)
 
-    def anchors(self, mode: HostArray) -> HostArray:
-        """The mode, and steps from it that reach the two ends without passing them by rounding."""
-        mode, low, high = np.array([mode, self.low, self.high], self.dtype)
-        anchors = np.array([mode, low - mode, high - mode])
-        passes = np.array([mode + anchors[1] < low, mode + anchors[2] > high])
-        np.nextafter(anchors[1:], self.dtype.type(0), out=anchors[1:], where=passes)
-        return anchors
+
+def _anchors(mode_low_high: HostArray) -> Array:
+    """The mode, and steps from it that reach the two ends without passing them by rounding."""
+    mode, low, high = mode_low_high
+    anchors = np.array([mode, low - mode, high - mode])
+    passes = np.array([mode + anchors[1] < low, mode + anchors[2] > high])
+    np.nextafter(anchors[1:], anchors.dtype.type(0), out=anchors[1:], where=passes)
+    return anchors.swapaxes(0, 1).copy()

@@ -1,17 +1,26 @@
-"""Geometric SMOTE: new rows fill a ball round the seed instead of a line from it."""
+"""Geometric SMOTE: new rows fill a ball round the donor instead of a line from it."""
+
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from gpusmote.backends import Array
 from gpusmote.core.parameters import NEIGHBORS, estimator, number, one_of, parameter
-from gpusmote.core.plans import BallPlan, Plan
+from gpusmote.core.plans import PartnerPlan, Plan
+from gpusmote.core.random import Purpose, Runs
+from gpusmote.neighbors.index import Neighbors
 from gpusmote.neighbors.space import distances
-from gpusmote.samplers.over.neighborhood import Neighborhood, Neighbors, NeighborSampler
+from gpusmote.samplers.over.neighborhood import (
+    IN_TABLE,
+    Neighborhood,
+    NeighborSampler,
+)
 
 
 @estimator
 class GeometricSMOTE(NeighborSampler):
-    """New rows are uniform in a ball round the seed, whose surface passes through a neighbour.
+    """New rows are uniform in a ball round the donor, whose surface passes through a neighbour.
 
     Columns that are constant in the class stay so.
 
@@ -34,36 +43,38 @@ class GeometricSMOTE(NeighborSampler):
     truncation_factor: float = parameter(default=1.0, allowed=number(-1, 1))
     deformation_factor: float = parameter(default=0.0, allowed=number(0, 1))
 
-    def _stays_sparse(self) -> bool:
-        return False
+    capabilities = replace(IN_TABLE, sparse=False, stays_in_class_range=False)
 
-    def _choose(self, around: Neighborhood) -> Plan:
-        data = around.data
+    def _plan(self, around: Neighborhood) -> Plan:
+        minority, k = around.minority, self.k_neighbors
         if self.selection_strategy == "minority":
-            lines = around.smote(self.k_neighbors)
-            seeds, source, surface = lines.seeds, lines.source, lines.partners
+            lines = around.smote(k)
         else:
-            is_combined = self.selection_strategy == "combined"
-            seeds = data.seeds(n_choices=around.usable(self.k_neighbors) if is_combined else 1)
-            found = around.for_used(
-                seeds, lambda rows: self._surface(around, rows), int(data.rows[0])
+            donors = (
+                around.donors(k) if self.selection_strategy == "combined" else minority.donors()
             )
-            source, surface = around.with_partners(found)
-        scales = around.class_space.scales[: source.shape[1]]
-        varies = data.extremes.low < data.extremes.high
+            surface = around.for_drawn(
+                donors, partial(self._surface, around), int(minority.rows[0])
+            )
+            lines = around.edges_across(donors, surface)
+        source = lines.source
+        scales = around.minority.index.scales[: source.shape[1]]
+        varies = minority.extremes.low < minority.extremes.high
         units = np.where(
             varies,
             np.clip(scales, 2.0**-120, 2.0**120) if source.dtype == np.float32 else scales,
             0,
         )
         return BallPlan(
-            seeds,
+            lines.donors,
             source,
-            surface,
+            lines.partners,
             around.backend.asarray(units.astype(source.dtype)),
             max(1, int(varies.sum())),
             float(self.truncation_factor),
             float(self.deformation_factor),
+            bounded=False,
+            other_rows=lines.other_rows,
         )
 
     def _surface(self, around: Neighborhood, rows: Array | None) -> Array:
@@ -71,9 +82,71 @@ class GeometricSMOTE(NeighborSampler):
         outsider = around.nearest_outsider(rows)[:, None]
         if self.selection_strategy == "majority":
             return outsider
-        data, table = around.data, around.table_space.points
-        own = data.rows[around.in_class(rows, self.k_neighbors)]
-        centres = table[data.rows if rows is None else data.rows[rows]]
+        minority, table = around.minority, around.minority.table_index.points
+        own = minority.rows[around.minority.index.nearest(rows, self.k_neighbors)]
+        centres = table[around.table_rows(rows)]
         limit = distances(centres, table[outsider[:, 0]])
         is_nearer = [distances(centres, table[partner]) <= limit for partner in own.T]
         return around.xp.where(around.xp.stack(is_nearer, axis=1), own, outsider)
+
+
+@dataclass(frozen=True)
+class BallPlan(PartnerPlan):
+    """Uniform in a ball round the donor that reaches its partner, then cut and flattened."""
+
+    scales: Array  # per column, into the space where the ball is round; 0 holds a column still
+    dimensions: int
+    truncation: float
+    deformation: float
+
+    @property
+    def scratch_per_row(self) -> int:
+        return 128 + 6 * int(self.source[0].nbytes)
+
+    def fill(self, out: Array, runs: Runs) -> None:
+        backend, xp = self.backend, self.backend.xp
+        places, pairs = self.donors.draw(runs)
+        centres = backend.gather(self.source, self.donors.rows_at(places))
+        axis = (backend.gather(self.source, self.partners.take(pairs)) - centres) * self.scales
+        xp.copyto(axis, 0, where=xp.isnan(axis))
+        radius = xp.sqrt(row_sums(axis * axis))
+        axis /= xp.where(radius > 0, radius, 1)
+
+        point = self._normals(runs)
+        depth = backend.gaps(runs.of(Purpose.GAPS), 1, out.dtype)
+        length = xp.sqrt(row_sums(point * point))
+        point *= depth ** (1 / self.dimensions) / xp.where(length > 0, length, 1)
+
+        along, cut = row_sums(point * axis), self.truncation
+        is_cut = along < cut - 1 if cut > 0 else along > cut + 1
+        axis *= xp.where(is_cut, -along, along) - (1 - self.deformation) * along
+        point *= 1 - self.deformation
+        point += axis
+        point *= radius
+        with np.errstate(over="ignore"):
+            point /= xp.where(self.scales > 0, self.scales, 1)
+            point += centres
+        largest = np.finfo(out.dtype).max
+        out[...] = xp.clip(point, -largest, largest, out=point)
+
+    def _normals(self, runs: Runs) -> Array:
+        """In the columns that vary, and zero in the others."""
+        xp, width, dtype = self.backend.xp, len(self.scales), self.scales.dtype
+        noise, out = xp.full((1, 3, width), np.inf, dtype), xp.empty((runs.n_rows, width), dtype)
+        noise[0, 0], noise[0, 1] = self.scales > 0, -np.inf
+        origin, donors = xp.zeros((1, width), dtype), xp.zeros(runs.n_rows, np.int64)
+        self.backend.fill_jitter(out, runs, origin, donors, noise)
+        return out
+
+
+def row_sums(terms: Array) -> Array:
+    """Each row's sum, as a column. It overwrites ``terms``.
+
+    The order of additions is fixed. That of a library's own sum may change with the number of rows.
+    """
+    width = terms.shape[1]
+    while width > 1:
+        half = width // 2
+        terms[:, :half] += terms[:, width - half : width]
+        width -= half
+    return terms[:, :1].copy()

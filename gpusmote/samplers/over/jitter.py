@@ -5,15 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from gpusmote.backends.moments import moments
+from gpusmote.backends import HostArray
+from gpusmote.backends.moments import class_moments
+from gpusmote.core.capabilities import Capabilities, Reads
+from gpusmote.core.context import Fit, Outcome
 from gpusmote.core.parameters import DICT, NONE, estimator, number, parameter
-from gpusmote.core.plans import CopyPlan, JitterPlan, Plan
-from gpusmote.core.sampler import BaseSampler
-from gpusmote.problem import ClassData
+from gpusmote.core.plans import CopyPlan, JitterPlan
+from gpusmote.core.sampler import OverSampler
+
+COPIES = Capabilities(Reads.MINORITIES, sparse=True, copies=True, is_bit_exact=True)
+NOISE = Capabilities(Reads.MINORITIES, stays_in_class_range=False)
 
 
 @estimator
-class RandomOverSampler(BaseSampler):
+class RandomOverSampler(OverSampler):
     """Copy uniformly drawn rows of the class.
 
     Parameters
@@ -23,7 +28,7 @@ class RandomOverSampler(BaseSampler):
         times Silverman's constant times the column's standard deviation in the class. A dict
         gives one factor per class.
 
-    The other parameters are those of :class:`~gpusmote.core.sampler.BaseSampler`.
+    The other parameters are those of :class:`~gpusmote.core.sampler.OverSampler`.
 
     Examples
     --------
@@ -35,26 +40,28 @@ class RandomOverSampler(BaseSampler):
         default=None, allowed=NONE | number(0) | DICT
     )
 
-    def _copies(self) -> bool:
-        return self.shrinkage is None
+    @property
+    def capabilities(self) -> Capabilities:
+        return COPIES if self.shrinkage is None else NOISE
 
-    def _plan(self, data: ClassData) -> Plan:
+    def _resample(self, fit: Fit) -> Outcome:
         if self.shrinkage is None:
-            return CopyPlan(data.seeds())
-        shrinkage: Any = self.shrinkage
-        if isinstance(shrinkage, Mapping):
-            shrinkage = shrinkage.get(data.label)
-            number(0).check(f"The shrinkage of class {data.label!r}", shrinkage)
-        n_rows, width = data.problem.n_rows, len(data.schema.numeric)
-        silverman = (4 / ((width + 2) * n_rows)) ** (1 / (width + 4))
-        return _jitter(data, shrinkage * silverman)
+            return Outcome([CopyPlan(fit.donors())])
+        factors: Any = self.shrinkage
+        if isinstance(factors, Mapping):
+            factors = [factors.get(label) for label in fit.job.minorities]
+            for label, factor in zip(fit.job.minorities, factors, strict=True):
+                number(0).check(f"The shrinkage of class {label!r}", factor)
+        width = len(fit.schema.numeric)
+        silverman = (4 / ((width + 2) * fit.job.n_rows)) ** (1 / (width + 4))
+        return _jitter(fit, np.multiply(factors, silverman))
 
 
 @estimator
-class NDO(BaseSampler):
+class NDO(OverSampler):
     """Add normal noise to uniformly drawn rows, as wide as the standard error of the class mean.
 
-    The parameters are those of :class:`~gpusmote.core.sampler.BaseSampler`.
+    The parameters are those of :class:`~gpusmote.core.sampler.OverSampler`.
 
     Examples
     --------
@@ -63,14 +70,18 @@ class NDO(BaseSampler):
     (14, 1)
     """
 
-    def _plan(self, data: ClassData) -> Plan:
-        return _jitter(data, data.size**-0.5)
+    capabilities = NOISE
+
+    def _resample(self, fit: Fit) -> Outcome:
+        return _jitter(fit, np.array([size**-0.5 for size in fit.job.sizes.sizes]))
 
 
-def _jitter(data: ClassData, deviations: float) -> Plan:
-    """Noise whose scale is this many of each column's standard deviations."""
-    dtype = data.schema.dtype
+def _jitter(fit: Fit, deviations: HostArray) -> Outcome:
+    """Noise whose scale is, for each class, this many of each column's standard deviations."""
+    ranges, largest = fit.minorities.encoding.extremes, np.finfo(fit.schema.dtype).max
+    spread = class_moments(fit.backend, fit.values, fit.job.sizes, ranges).deviation
     with np.errstate(over="ignore"):
-        scales = deviations * moments(data.backend, data.values, data.extremes).deviation
-    scales = np.minimum(scales, np.finfo(dtype).max).astype(dtype)
-    return JitterPlan(data.seeds(), data.values, data.backend.asarray(scales))
+        scales = np.minimum(deviations.reshape(-1, 1) * spread, largest)
+    limits = np.full_like(scales, -largest), np.full_like(scales, largest)
+    noise = fit.backend.asarray(np.stack([scales, *limits], axis=1, dtype=fit.schema.dtype))
+    return Outcome([JitterPlan(fit.donors(), fit.values, noise, bounded=False)])

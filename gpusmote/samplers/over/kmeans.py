@@ -2,6 +2,8 @@
 
 import math
 import operator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,9 @@ from sklearn.base import clone
 from gpusmote._utils import estimators
 from gpusmote._utils.blocks import spans
 from gpusmote.backends import Array, Backend, to_host
+from gpusmote.core.capabilities import Reads
+from gpusmote.core.context import Fit, Outcome
+from gpusmote.core.job import Job
 from gpusmote.core.parameters import (
     NEIGHBORS,
     NONE,
@@ -22,15 +27,21 @@ from gpusmote.core.parameters import (
     parameter,
 )
 from gpusmote.core.plans import Plan
+from gpusmote.core.sampler import OverSampler
+from gpusmote.neighbors.index import Neighbors, count_of
 from gpusmote.neighbors.space import distances
-from gpusmote.samplers.over.neighborhood import Neighborhood, Neighbors, NeighborSampler, count_of
+from gpusmote.samplers.over.neighborhood import (
+    IN_TABLE,
+    Neighborhood,
+    plan_each,
+)
 
 PAIRS = 2**15  # a mean distance is exact up to this many pairs
 PARTNERS_PER_ROW = 16
 
 
 @estimator
-class KMeansSMOTE(NeighborSampler):
+class KMeansSMOTE(OverSampler):
     """Cluster all rows, and use SMOTE in clusters rich in the class, most in the sparsest.
 
     Parameters
@@ -59,48 +70,50 @@ class KMeansSMOTE(NeighborSampler):
     )
     density_exponent: str | float = parameter(default="auto", allowed=one_of("auto") | number())
 
-    _searches_table = False
+    capabilities = replace(IN_TABLE, searches=Reads.MINORITIES)
 
-    def _choose(self, around: Neighborhood) -> Plan:
-        data, xp = around.data, around.xp
-        table_clusters = data.problem.once("clusters", lambda: self._cluster(around))
-        own_clusters = table_clusters[data.rows]
+    def _resample(self, fit: Fit) -> Outcome:
+        kmeans = self._clusterer(fit.job)
+        points = next(iter(fit)).table_index.points
+        clusters = kmeans.fit_predict(estimators.given_to(kmeans, points))
+        clusters = estimators.indices_from(clusters, fit.backend) + 1  # some mark noise with -1
+        plans = plan_each(fit, partial(self._plan, clusters))
+        return Outcome(plans, attributes={"kmeans_estimator_": kmeans})
+
+    def _plan(self, table_clusters: Array, around: Neighborhood) -> Plan:
+        minority, xp = around.minority, around.xp
+        own_clusters = table_clusters[minority.rows]
         sizes = to_host(xp.bincount(table_clusters))
         own_sizes = to_host(xp.bincount(own_clusters, minlength=len(sizes)))
         threshold = self.cluster_balance_threshold
         if isinstance(threshold, str):
-            threshold = data.n_new / data.problem.n_new / 2
+            threshold = minority.n_new / minority.fit.job.new.n_rows / 2
         is_rich = (own_sizes / np.maximum(sizes, 1) >= threshold) | (np.count_nonzero(sizes) == 1)
         chosen = np.flatnonzero(is_rich & (own_sizes > count_of(self.k_neighbors))).tolist()
         if not chosen:
-            return around.smote(self.k_neighbors, weights=xp.zeros(data.size, bool))
+            return around.smote(self.k_neighbors, weights=xp.zeros(minority.size, bool))
 
         clusters = [xp.flatnonzero(own_clusters == cluster) for cluster in chosen]
         logs = [self._log_sparsity(around, rows) for rows in clusters]
-        weights = xp.zeros(data.size)
+        weights = xp.zeros(minority.size)
         for rows, log in zip(clusters, logs, strict=True):
             weights[rows] = math.exp(log - max(logs)) / len(rows)
         return around.within_clusters(clusters, weights, self.k_neighbors)
 
-    def _cluster(self, around: Neighborhood) -> Array:
+    def _clusterer(self, job: Job) -> Any:
         from sklearn.cluster import MiniBatchKMeans
 
-        problem, given = around.data.problem, self.kmeans_estimator
-        if hasattr(given, "fit_predict"):
-            kmeans = clone(given)
-        else:
-            n_clusters = min(given or 8, problem.table.n_rows)
-            kmeans = MiniBatchKMeans(n_clusters, random_state=problem.key % 2**32)
-        clusters = kmeans.fit_predict(estimators.given_to(kmeans, around.table_space.points))
-        problem.attributes["kmeans_estimator_"] = kmeans
-        return estimators.indices_from(clusters, around.backend) + 1  # some mark noise with -1
+        if hasattr(self.kmeans_estimator, "fit_predict"):
+            return clone(self.kmeans_estimator)
+        n_clusters = min(self.kmeans_estimator or 8, job.n_rows)
+        return MiniBatchKMeans(n_clusters, random_state=job.key % 2**32)
 
     def _log_sparsity(self, around: Neighborhood, rows: Array) -> float:
         """A logarithm, since the automatic exponent passes 40 on large clusters."""
         exponent = self.density_exponent
         if isinstance(exponent, str):
             exponent = math.log(len(rows), 1.6) ** 1.8 * 0.16
-        space = around.class_space
+        space = around.minority.index
         distance = _mean_distance(around.backend, space.points[rows]) or 1e-300
         return exponent * (math.log(distance) - math.log(np.median(space.scales))) - math.log(
             len(rows)

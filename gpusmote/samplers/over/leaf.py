@@ -1,7 +1,5 @@
 """LeafSMOTE: neighbours from small random leaves, and rivals from a sample of the other classes."""
 
-from typing import Any
-
 import numpy as np
 
 from gpusmote._utils.blocks import spans
@@ -10,12 +8,14 @@ from gpusmote.backends import Array, Backend
 from gpusmote.backends.moments import Moments, moments
 from gpusmote.backends.protocol import LEAF_ROWS
 from gpusmote.backends.records import Metric
+from gpusmote.core.capabilities import Capabilities, Reads
 from gpusmote.core.parameters import estimator, integer, parameter
 from gpusmote.core.plans import BlendPlan, Plan
-from gpusmote.core.random import Purpose, Stream
-from gpusmote.core.sampler import BaseSampler
-from gpusmote.problem import ClassData
-from gpusmote.samplers.over.neighborhood import Neighborhood
+from gpusmote.core.random import Purpose, Runs
+from gpusmote.samplers.over.neighborhood import (
+    Neighborhood,
+    NeighborSampler,
+)
 
 NEIGHBOR_STEP = (-0.5, 0.75)
 RIVAL_STEP = (-0.5, 0.4)
@@ -24,25 +24,25 @@ FARTHEST = 1e6  # deviations; keeps rivals' squared distances finite
 
 
 @estimator
-class LeafSMOTE(BaseSampler):
+class LeafSMOTE(NeighborSampler):
     """Better rows than SMOTE's, with no search over the whole class.
 
     The standardised class is halved at the median along random directions, down to leaves of at
-    most 64 rows. A new row is a seed plus three uniform steps: from -0.5 to 0.75 of the way to each
+    most 64 rows. A new row is a donor plus three uniform steps: -0.5 to 0.75 of the way to each
     of two neighbours in its leaf, and from -0.5 to 0.4 of the way to a rival, one of its nearest in
-    a small sample of the other classes. Isolated rows are not seeds.
+    a small sample of the other classes. Isolated rows are not donors.
 
     New values may pass the class's range, but never that of the class and the sample together.
 
     Parameters
     ----------
     k_neighbors : int, default=8
-        Neighbours, and rivals, to draw from for each seed. At most 31.
+        Neighbours, and rivals, to draw from for each donor. At most 31.
     n_rivals : int, default=512
         The size of the sample, whose rows are evenly spaced through the other classes' rows. With
         0 there is no step to a rival, and new values stay within the class's range.
 
-    The other parameters are those of :class:`~gpusmote.core.sampler.BaseSampler`.
+    The other parameters are those of :class:`~gpusmote.core.sampler.OverSampler`.
 
     Examples
     --------
@@ -54,46 +54,47 @@ class LeafSMOTE(BaseSampler):
     k_neighbors: int = parameter(default=8, allowed=integer(1, LEAF_ROWS // 2 - 1))
     n_rivals: int = parameter(default=512, allowed=integer(0, 2**16))
 
-    def _other_rows(self, xp: Any, class_rows: Array, n_rows: int) -> Array:
-        n_others = n_rows - len(class_rows)
-        size = min(int(self.n_rivals), n_others)
-        ranks = xp.arange(size) * n_others // max(1, size)
-        others_before = class_rows - xp.arange(len(class_rows))
-        return ranks + xp.searchsorted(others_before, ranks, side="right")
+    capabilities = Capabilities(Reads.MINORITIES, stays_in_class_range=False)
 
-    def _plan(self, data: ClassData) -> Plan:
-        backend, xp, around = data.backend, data.backend.xp, Neighborhood(data)
-        if data.size == 1:
-            return around.smote(1)
+    def _n_other_rows(self) -> int:
+        return int(self.n_rivals)
+
+    def _plan(self, around: Neighborhood) -> Plan:
+        minority, backend, xp = around.minority, around.backend, around.xp
         k = around.usable(self.k_neighbors)
-        spread = moments(backend, data.points, None if len(data.schema.flags) else data.extremes)
-        points = _standardised(backend, data.points, spread)
+        spread = moments(
+            backend, minority.points, None if len(minority.schema.flags) else minority.extremes
+        )
+        points = _standardised(backend, minority.points, spread)
         with stage("leaves"):
-            order, n_leaves = _leaves(backend, points, data.stream.of(Purpose.FIT))
-            neighbors = xp.empty((data.size, k), np.int32 if data.size < 2**30 else np.int64)
+            order, n_leaves = _leaves(backend, points, minority.runs(0, 0).of(Purpose.FIT))
+            neighbors = xp.empty(
+                (minority.size, k), np.int32 if minority.size < 2**30 else np.int64
+            )
             neighbors[order] = order[
                 backend.nearest_in_leaves(backend.gather(points, order), n_leaves, k)
             ]
-        seeds = data.seeds(~_is_isolated(backend, points, neighbors[:, min(2, k - 1)]))
+        is_isolated = _is_isolated(backend, points, neighbors[:, min(2, k - 1)])
+        donors = around.donors(self.k_neighbors, ~is_isolated, n_choices=1)
         partners, source, (low, high, has_missing) = (
-            neighbors[seeds.all_rows()],
-            data.values,
-            data.extremes,
+            neighbors[donors.all_rows()],
+            minority.values,
+            minority.extremes,
         )
 
-        # Per step: its interval, and the part of each seed's list that it draws from.
+        # Per step: its interval, and the part of each donor's list that it draws from.
         steps, parts = [NEIGHBOR_STEP, NEIGHBOR_STEP, (0.0, 0.0)], [(0, k)] * 3
-        sample_rows = data.problem.other_rows(self._other_rows, data.rows)
+        sample_rows = minority.other_rows()
         if len(sample_rows) and spread.deviation.any():
-            sample = data.table_points(sample_rows)
+            sample = minority.table_points(sample_rows)
             targets = _standardised(backend, sample, spread)
             with stage("rivals"):
-                rivals = around.for_used(
-                    seeds, lambda at: _rivals(backend, points, at, targets, self.k_neighbors)
+                rivals = around.for_drawn(
+                    donors, lambda at: _rivals(backend, points, at, targets, self.k_neighbors)
                 )
-            partners = xp.hstack([partners, (rivals + data.size).astype(partners.dtype)])
-            source = xp.vstack([source, data.numeric_part(sample)])
-            theirs = backend.extremes(source[data.size :])
+            partners = xp.hstack([partners, (rivals + minority.size).astype(partners.dtype)])
+            source = xp.vstack([source, minority.fit.numeric_part(sample)])
+            theirs = backend.extremes(source[minority.size :])
             low, high = np.minimum(low, theirs.low), np.maximum(high, theirs.high)
             has_missing = has_missing | theirs.has_missing
             steps[2], parts[2] = RIVAL_STEP, (k, partners.shape[1])
@@ -103,7 +104,17 @@ class LeafSMOTE(BaseSampler):
             backend.asarray, (starts.copy(), ends - starts, np.array([low, high], source.dtype))
         )
         starts, widths, limits = arrays
-        return BlendPlan(seeds, source, partners, starts, widths, limits, bool(has_missing.any()))
+        return BlendPlan(
+            donors,
+            source,
+            partners,
+            starts,
+            widths,
+            limits,
+            bool(has_missing.any()),
+            bounded=False,
+            other_rows=sample_rows,
+        )
 
 
 def _standardised(backend: Backend, rows: Array, spread: Moments) -> Array:
@@ -122,11 +133,11 @@ def _standardised(backend: Backend, rows: Array, spread: Moments) -> Array:
     return out
 
 
-def _leaves(backend: Backend, points: Array, stream: Stream) -> tuple[Array, int]:
+def _leaves(backend: Backend, points: Array, runs: Runs) -> tuple[Array, int]:
     """An order of the rows in which the leaves are equal runs, and the number of leaves."""
     order, n_runs = backend.xp.arange(len(points)), 1
     while len(points) > n_runs * LEAF_ROWS:
-        draws = backend.gaps(stream, n_runs, (n_runs, 2), np.float64)
+        draws = backend.gaps(runs._replace(starts=[n_runs], lengths=[n_runs]), 2, np.float64)
         order = backend.sort_runs(points, order, draws)
         n_runs *= 2
     return order, n_runs

@@ -1,33 +1,33 @@
 """The two variants whose categories are chosen by a vote among neighbours."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from gpusmote.backends import Array
 from gpusmote.backends.records import Metric
-from gpusmote.containers import open_table
-from gpusmote.containers.schema import ALL_COLUMNS
-from gpusmote.containers.table import Table
-from gpusmote.containers.wrappers import Wrapper
+from gpusmote.containers.choice import ColumnChoice
+from gpusmote.core.capabilities import Reads
+from gpusmote.core.context import Fit, Outcome
 from gpusmote.core.parameters import COLUMNS, NEIGHBORS, NONE, estimator, has_methods, parameter
 from gpusmote.core.plans import CopyPlan, Plan
+from gpusmote.core.sampler import OverSampler
+from gpusmote.neighbors.index import NeighborIndex, Neighbors, count_of
 from gpusmote.neighbors.space import deviations, typical, with_codes
-from gpusmote.problem import ClassData, Problem
 from gpusmote.samplers.over.neighborhood import (
+    IN_CLASS,
+    IN_TABLE,
     Neighborhood,
-    Neighbors,
-    NeighborSampler,
-    nearest_others,
 )
 
 _ENCODER = NONE | has_methods("fit_transform")
 
 
 @estimator
-class SMOTENC(NeighborSampler):
-    """SMOTE for numbers, and for each category the commonest value among the seed's neighbours.
+class SMOTENC(OverSampler):
+    """SMOTE for numbers, and for each category the commonest value among the donor's neighbours.
 
     Each category that differs counts as a step of the numeric columns' median deviation.
 
@@ -45,36 +45,39 @@ class SMOTENC(NeighborSampler):
     categorical_encoder: Any = parameter(default=None, allowed=_ENCODER)
     k_neighbors: Neighbors = parameter(default=5, allowed=NEIGHBORS)
 
-    _reads_all_rows = _searches_table = False
-    _votes = True
+    capabilities = replace(IN_CLASS, votes=True)
 
-    def _plan(self, data: ClassData) -> Plan:
-        return self._choose(Neighborhood(data))
+    def _resample(self, fit: Fit) -> Outcome:
+        return Outcome([self._plan(Neighborhood(minority)) for minority in fit])
 
-    def _choose(self, around: Neighborhood) -> Plan:
-        data, xp, k = around.data, around.xp, around.usable(self.k_neighbors)
-        seeds, n_codes = data.seeds(n_choices=k), len(data.schema.categories)
-        if not n_codes:
-            return around.smote(k) if len(data.schema.numeric) else CopyPlan(seeds)
-        codes = data.problem.category_codes(data.rows)
-        if len(data.schema.measured):
-            numbers = around.class_space.points
+    def _plan(self, around: Neighborhood) -> Plan:
+        minority, xp, schema = around.minority, around.xp, around.minority.schema
+        donors = around.donors(self.k_neighbors)
+        if not len(schema.categories):
+            return (
+                around.smote(count_of(self.k_neighbors))
+                if len(schema.numeric)
+                else CopyPlan(donors)
+            )
+        codes = minority.fit.category_codes(minority.rows)
+        points, spread = codes.astype(np.float64), 1.0
+        if len(schema.measured):
+            numbers = minority.index.points
             points, spread = (
                 with_codes(xp, numbers, codes),
-                typical(deviations(data.backend, numbers)),
+                typical(deviations(around.backend, numbers)),
             )
-        else:
-            points, spread = codes.astype(np.float64), 1.0
-        metric = Metric(n_codes=n_codes, mismatch=spread**2)
-        near = around.for_used(
-            seeds, lambda at: nearest_others(data.backend, points, at, k, metric)
-        )
-        data.votes = _vote(xp, codes, near)
-        return around.edges(seeds, near) if len(data.schema.numeric) else CopyPlan(seeds)
+        metric = Metric(n_codes=codes.shape[1], mismatch=spread**2)
+        index = NeighborIndex(around.backend, points, metric)
+        near = around.for_drawn(donors, lambda at: index.nearest(at, donors.n_choices))
+        votes = _vote(xp, codes, near)
+        if not len(schema.numeric):
+            return CopyPlan(donors, votes=votes)
+        return around.edges(donors, near, votes=votes)
 
 
 @estimator
-class SMOTEN(NeighborSampler):
+class SMOTEN(OverSampler):
     """For tables of categories: each cell is the commonest value among a row and its neighbours.
 
     Every column is a category. Two values are as far apart as the shares of the classes among their
@@ -91,41 +94,37 @@ class SMOTEN(NeighborSampler):
     categorical_encoder: Any = parameter(default=None, allowed=_ENCODER, kw_only=False)
     k_neighbors: Neighbors = parameter(default=5, allowed=NEIGHBORS)
 
-    _searches_table = False
-    _votes = True
+    capabilities = replace(IN_TABLE, searches=Reads.MINORITIES, copies=True, votes=True)
 
-    def _open(self, X: Any) -> tuple[Table, Wrapper]:
-        return open_table(X, ALL_COLUMNS, self.n_jobs)
+    def _column_choice(self) -> ColumnChoice:
+        return ColumnChoice(categorical="all")
 
-    def _plan(self, data: ClassData) -> Plan:
-        return self._choose(Neighborhood(data))
+    def _resample(self, fit: Fit) -> Outcome:
+        codes = fit.category_codes()
+        shares = _class_shares(fit, codes)
+        return Outcome([self._plan(Neighborhood(m), codes[m.rows], shares) for m in fit])
 
-    def _choose(self, around: Neighborhood) -> Plan:
-        data, xp, k = around.data, around.xp, around.usable(self.k_neighbors)
-        all_codes, shares = data.problem.once("shares", lambda: _class_shares(data.problem))
-        codes = all_codes[data.rows]
+    def _plan(self, around: Neighborhood, codes: Array, shares: Sequence[Array]) -> Plan:
+        xp, k = around.xp, around.usable(self.k_neighbors)
         points = xp.hstack([table[codes[:, at] + 1] for at, table in enumerate(shares)])
-        metric, seeds = Metric(group=shares[0].shape[1]), data.seeds()
-        near = around.for_used(
-            seeds, lambda at: nearest_others(data.backend, points, at, k, metric)
-        )
-        data.votes = _vote(xp, codes, xp.hstack([xp.arange(data.size)[:, None], near]))
-        return CopyPlan(seeds)
+        index = NeighborIndex(around.backend, points, Metric(group=shares[0].shape[1]))
+        donors = around.donors(self.k_neighbors, n_choices=1)
+        near = around.for_drawn(donors, lambda at: index.nearest(at, k))
+        voters = xp.hstack([xp.arange(len(codes))[:, None], near])
+        return CopyPlan(donors, votes=_vote(xp, codes, voters))
 
 
-def _class_shares(problem: Problem) -> tuple[Array, Sequence[Array]]:
-    """All rows' codes; and per column, each value's shares of the classes, with missing first."""
-    assert problem.labels is not None
-    xp, n_classes = problem.backend.xp, len(problem.labels.classes)
-    codes, shares = problem.category_codes(None), []
+def _class_shares(fit: Fit, codes: Array) -> Sequence[Array]:
+    """Per column, each value's shares of the classes, with missing first."""
+    xp, n_classes, shares = fit.backend.xp, len(fit.job.counts), []
     for column in codes.T:
-        cells = (column + 1) * n_classes + problem.class_indices()
+        cells = (column + 1) * n_classes + fit.class_indices
         counts = xp.bincount(cells, minlength=(int(column.max()) + 2) * n_classes).reshape(
             -1, n_classes
         )
         share = counts / xp.maximum(counts.sum(axis=1, keepdims=True), 1)
         shares.append(share[:, :1] if n_classes == 2 else share)  # one share implies the other
-    return codes, shares
+    return shares
 
 
 def _vote(xp: Any, codes: Array, voters: Array) -> Array:

@@ -1,13 +1,20 @@
 """SMOTE-RSB*: SMOTE's rows, less those too similar to a row of another class."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gpusmote._utils.blocks import spans
 from gpusmote.backends import Array
 from gpusmote.backends.records import Metric
+from gpusmote.core.donors import ListedDonors
 from gpusmote.core.parameters import estimator, integer, parameter
-from gpusmote.core.plans import EdgePlan, ListedSeeds, Plan
-from gpusmote.samplers.over.neighborhood import Neighborhood, NeighborSampler
+from gpusmote.core.plans import EdgePlan, Plan
+from gpusmote.samplers.over.neighborhood import (
+    IN_TABLE,
+    Neighborhood,
+    NeighborSampler,
+)
 
 THRESHOLDS = np.linspace(0.4, 0.9, 11)
 MOST_CANDIDATES_PER_ROW = 3
@@ -31,11 +38,10 @@ class SMOTERSB(NeighborSampler):
 
     k_neighbors: int = parameter(default=5, allowed=integer(1))
 
-    def _stays_sparse(self) -> bool:
-        return False
+    capabilities = replace(IN_TABLE, sparse=False)
 
-    def _choose(self, around: Neighborhood) -> Plan:
-        data, xp, n_new = around.data, around.xp, around.data.n_new
+    def _plan(self, around: Neighborhood) -> Plan:
+        xp, n_new = around.xp, around.minority.n_new
         most = MOST_CANDIDATES_PER_ROW * n_new
         n_bytes = most * BYTES_PER_CANDIDATE
         if not around.backend.has_room(n_bytes):
@@ -44,23 +50,26 @@ class SMOTERSB(NeighborSampler):
                 f"{n_bytes / 1e9:,.2f} GB, more than is free on {around.backend.name}. "
                 "Ask for fewer rows, or use another sampler."
             )
-        seeds = data.seeds(n_choices=around.usable(self.k_neighbors))
-        plan = around.edges(seeds, around.in_class(None, self.k_neighbors))
+        donors = around.donors(self.k_neighbors)
+        plan = around.edges(donors, around.minority.index.nearest(None, self.k_neighbors))
         candidates, n_kept = _Candidates(around, plan, most), 0
         while n_kept < n_new and len(candidates.similarity) < most:
             candidates.add(n_new)
             candidates.settle(xp.flatnonzero(candidates.similarity <= THRESHOLDS[-1]))
             n_kept = int((candidates.similarity <= THRESHOLDS[-1]).sum())
+        warnings = donors.warnings
         if n_kept < n_new:
-            data.warn(
+            warnings += (
                 f"only {n_kept} of {n_new} new rows are unlike all rows of other classes, "
-                "so the least similar candidates fill up"
+                "so the least similar candidates fill up",
             )
 
         kept, edges = xp.sort(candidates.best(n_new)), candidates.edges
         return around.edges(
-            ListedSeeds(around.backend, data.stream, n_new, edges.seeds[kept]),
-            edges.partners[kept],
+            ListedDonors(
+                around.backend, donors.first, n_new, edges.donors[kept], warnings=warnings
+            ),
+            edges.partners[kept][:, None],
             gap_starts=edges.gaps[kept],
             gap_widths=xp.zeros(n_new, edges.gaps.dtype),
         )
@@ -74,15 +83,16 @@ class _Candidates:
     """
 
     def __init__(self, around: Neighborhood, plan: EdgePlan, most: int) -> None:
-        self.backend, self.xp, self.edges = around.backend, around.xp, plan.edges(0, most)
+        self.backend, self.xp = around.backend, around.xp
+        self.edges = plan.edges(around.minority.runs(0, most))
         self.similarity, self.is_settled = self.xp.empty(0), self.xp.zeros(most, bool)
-        table = around.table_space.points
+        table = around.minority.table_index.points
         low, high, _ = self.backend.extremes(table)
         origin, ranges = (
             self.backend.asarray(a.astype(table.dtype))
             for a in (low, np.where(high > low, high - low, 1))
         )
-        self.own, self.others = table[around.data.rows], table[~around.is_member]
+        self.own, self.others = table[around.minority.rows], table[~around.is_member]
         for points in (self.own, self.others):
             points -= origin
             points /= ranges
@@ -113,7 +123,7 @@ class _Candidates:
         xp, edges = self.xp, self.edges
         similarity = xp.full(len(ids), -np.inf)
         for span in spans(len(ids), BLOCK_ROWS):
-            points = self.own[edges.seeds[ids[span]]]
+            points = self.own[edges.donors[ids[span]]]
             points += edges.gaps[ids[span]][:, None] * (
                 self.own[edges.partners[ids[span]]] - points
             )

@@ -1,16 +1,19 @@
 """SMOTE, and the variants that change only which rows of the class are partners."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gpusmote.backends.moments import moments
 from gpusmote.backends.records import Metric
+from gpusmote.core.capabilities import Capabilities, Reads
 from gpusmote.core.parameters import NEIGHBORS, NONE, estimator, integer, one_of, parameter
 from gpusmote.core.plans import Plan
+from gpusmote.neighbors.index import NeighborIndex, Neighbors
 from gpusmote.samplers.over.neighborhood import (
+    IN_CLASS,
     Neighborhood,
-    Neighbors,
     NeighborSampler,
-    nearest_others,
 )
 
 
@@ -26,7 +29,7 @@ class SMOTE(NeighborSampler):
     gap : {"row", "feature"}, default="row"
         Draw one gap per row, as imbalanced-learn does, or one per cell.
 
-    The other parameters are those of :class:`~gpusmote.core.sampler.BaseSampler`.
+    The other parameters are those of :class:`~gpusmote.core.sampler.OverSampler`.
 
     Examples
     --------
@@ -39,9 +42,9 @@ class SMOTE(NeighborSampler):
     k_neighbors: Neighbors = parameter(default=5, allowed=NEIGHBORS)
     gap: str = parameter(default="row", allowed=one_of("row", "feature"))
 
-    _reads_all_rows = _searches_table = False
+    capabilities = IN_CLASS
 
-    def _choose(self, around: Neighborhood) -> Plan:
+    def _plan(self, around: Neighborhood) -> Plan:
         return around.smote(self.k_neighbors, per_cell=self.gap == "feature")
 
 
@@ -56,14 +59,11 @@ class FarthestSMOTE(NeighborSampler):
 
     k_neighbors: int = parameter(default=5, allowed=integer(1))
 
-    _reads_all_rows = _searches_table = False
+    capabilities = IN_CLASS
 
-    def _choose(self, around: Neighborhood) -> Plan:
-        k, farthest = self.k_neighbors, Metric(farthest=True)
-        seeds = around.data.seeds(n_choices=around.usable(k))
-        return around.edges(
-            seeds, around.for_used(seeds, lambda at: around.in_class(at, k, farthest))
-        )
+    def _plan(self, around: Neighborhood) -> Plan:
+        farthest = replace(around.minority.index, metric=Metric(farthest=True))
+        return around.smote(self.k_neighbors, index=farthest)
 
 
 @estimator
@@ -82,21 +82,14 @@ class SMOTESF(NeighborSampler):
     k_neighbors: Neighbors = parameter(default=5, allowed=NEIGHBORS)
     n_features: int | None = parameter(default=None, allowed=NONE | integer(1))
 
-    _searches_table = False
+    capabilities = Capabilities(Reads.TABLE, searches=Reads.MINORITIES)
 
-    def _stays_sparse(self) -> bool:
-        return False
-
-    def _choose(self, around: Neighborhood) -> Plan:
-        backend, table = around.backend, around.table_space.points
-        own = moments(backend, table[around.data.rows])
+    def _plan(self, around: Neighborhood) -> Plan:
+        backend, table = around.backend, around.minority.table_index.points
+        own = moments(backend, table[around.minority.rows])
         rest = moments(backend, table[~around.is_member])
         spread = np.maximum(own.deviation**2 + rest.deviation**2, 1e-200)
         ranking = np.argsort(-((own.mean - rest.mean) ** 2) / spread, kind="stable")
         best = np.sort(ranking[: self.n_features or -(-len(ranking) // 2)])
-        points = around.class_space.points.take(backend.asarray(best), axis=1)
-        k = self.k_neighbors
-        seeds = around.data.seeds(n_choices=around.usable(k))
-        return around.edges(
-            seeds, around.for_used(seeds, lambda at: nearest_others(backend, points, at, k))
-        )
+        points = around.minority.index.points.take(backend.asarray(best), axis=1)
+        return around.smote(self.k_neighbors, index=NeighborIndex(backend, points))

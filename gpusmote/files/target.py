@@ -1,37 +1,34 @@
-"""The first pass: which classes there are, and which rows each has."""
+"""The first pass over a file: the labels in its target column, and how many rows each has."""
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
+from itertools import compress
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpusmote.backends import HostArray
 from gpusmote.containers import open_labels
+from gpusmote.core.job import merge_counts
 from gpusmote.files.source import Source, with_column
 
 MOST_CLASSES = 2**16
 
 
-class Census:
-    """It keeps a byte a row, or two where there are more than 256 distinct labels.
+class Target:
+    """``lookalikes`` says what to do with labels that differ only in case or spaces.
 
-    ``lookalikes`` says what to do with labels that differ only in case or spaces: "merge" them,
-    "keep" them apart, or, if None, refuse them.
+    That is to "merge" them, to "keep" them apart, or, if it is None, to refuse them.
     """
 
     def __init__(self, source: Source, lookalikes: str | None, advance: Callable[[int], None]):
-        self._source, self._pieces = source, list[HostArray]()
-        self.first_rows: list[int] = []  # of each distinct label
-        distinct, tallies = self._count(advance)
-        self.n_rows = int(tallies.sum())
-        values = source.label_values(distinct)
-        self._refuse_missing(values, tallies)
-        self._renamed = {} if lookalikes == "keep" else _commonest_spellings(values, tallies)
+        self._source = source
+        stored, sizes, first_rows = self._count(advance)
+        values = source.label_values(stored)
+        self._refuse_missing(values, sizes, first_rows)
+        self._renamed = {} if lookalikes == "keep" else _commonest_spellings(values, sizes)
         if self._renamed and lookalikes is None:
             first, second = next(iter(self._renamed.items()))
             spell = ascii if unicodedata.normalize("NFC", first) != first else repr
@@ -39,60 +36,45 @@ class Census:
                 f"Column {source.target!r} has the labels {second!r} and {spell(first)}. Pass "
                 "--lookalikes merge if they are one class, or --lookalikes keep if they are two."
             )
-
-        labels = open_labels(self._merged(values), None)
-        self.classes: list[Any] = labels.classes
-        self._class_of = labels.class_indices()
-        self.counts: list[int] = np.bincount(self._class_of, tallies).astype(np.int64).tolist()
-
-    def rows_of(self, places: list[int]) -> list[HostArray]:
-        """The ascending row numbers of each of these classes, whose places ascend too."""
-        is_wanted, rows, classes, first = np.isin(self._class_of, places), [], [], 0
-        for codes in self._pieces:
-            found = np.flatnonzero(is_wanted.take(codes))
-            rows.append(first + found)
-            classes.append(self._class_of[codes[found]])
-            first += len(codes)
-        by_class = np.concatenate(rows)[np.argsort(np.concatenate(classes), kind="stable")]
-        return np.split(by_class, np.cumsum([self.counts[place] for place in places], dtype=int))[
-            :-1
-        ]
+        labels = open_labels(self._merged(values), None)  # two spellings may be one number
+        classes = list(labels.counts)
+        pairs = zip(labels.class_indices(), sizes, strict=True)
+        self.counts = merge_counts({classes[place]: size} for place, size in pairs)
 
     def relabelled(self, table: pa.Table) -> pa.Table:
         target = self._source.target
         return with_column(table, target, self._merged(table[target])) if self._renamed else table
 
-    def _count(self, advance: Callable[[int], None]) -> tuple[pa.Array, HostArray]:
-        distinct, tallies = None, np.zeros(0, np.int64)
+    def _count(self, advance: Callable[[int], None]) -> tuple[pa.Array, list[int], list[int]]:
+        """The distinct labels as they are stored, with the number of each and its first row."""
+        distinct, sizes, first_rows, n_rows = None, Counter[int](), list[int](), 0
         for labels in map(_decoded, self._source.labels()):
-            found = pc.unique(labels)
+            found, counts = pc.value_counts(labels).flatten()
             distinct = found if distinct is None else pc.unique(pa.concat_arrays([distinct, found]))
             if len(distinct) > MOST_CLASSES:
                 raise ValueError(
                     f"Column {self._source.target!r} has more than {MOST_CLASSES:,} distinct "
                     "values. --target must name a column of class labels."
                 )
-            codes = pc.index_in(labels, distinct).to_numpy()
-            self._pieces.append(codes.astype(np.min_scalar_type(len(distinct) - 1)))
-            if len(distinct) > len(tallies):
-                present, firsts = np.unique(codes, return_index=True)
-                self.first_rows += (tallies.sum() + firsts[present >= len(tallies)]).tolist()
-            tallies = np.pad(tallies, (0, len(distinct) - len(tallies)))
-            tallies += np.bincount(codes, minlength=len(distinct))
-            advance(len(codes))
+            if len(new := distinct[len(first_rows) :]):
+                first_rows += [n_rows + row for row in pc.index_in(new, labels).to_pylist()]
+            places = pc.index_in(found, distinct).to_pylist()
+            sizes.update(dict(zip(places, counts.to_pylist(), strict=True)))
+            n_rows += len(labels)
+            advance(len(labels))
         if distinct is None:
             raise ValueError("The input has no rows.")
-        return distinct, tallies
+        return distinct, [sizes[place] for place in range(len(distinct))], first_rows
 
-    def _refuse_missing(self, values: pa.Array, tallies: HostArray) -> None:
+    def _refuse_missing(self, values: pa.Array, sizes: list[int], first_rows: list[int]) -> None:
         is_missing = [
             value is None or value != value or (isinstance(value, str) and not value.strip())
             for value in values.to_pylist()
         ]
-        if any(is_missing):
+        if n_missing := sum(compress(sizes, is_missing)):
             raise ValueError(
-                f"Column {self._source.target!r} has no label in {tallies[is_missing].sum():,} "
-                f"row(s), first in row {self.first_rows[is_missing.index(True)] + 1:,}. "
+                f"Column {self._source.target!r} has no label in {n_missing:,} "
+                f"row(s), first in row {first_rows[is_missing.index(True)] + 1:,}. "
                 "Remove those rows, or give them a class."
             )
 
@@ -110,10 +92,10 @@ def _decoded(labels: Any) -> Any:
     return labels.cast(pa.string()) if labels.type == pa.string_view() else labels
 
 
-def _commonest_spellings(values: pa.Array, tallies: HostArray) -> dict[str, str]:
+def _commonest_spellings(values: pa.Array, sizes: list[int]) -> dict[str, str]:
     """Label -> the more common one that it looks like."""
     spellings, labels = defaultdict(list), values.to_pylist()
-    for code in np.argsort(-tallies, kind="stable"):
+    for code in sorted(range(len(sizes)), key=lambda code: -sizes[code]):
         if isinstance(labels[code], str):
             spellings[_essence(labels[code])].append(labels[code])
     return {rare: common for common, *others in spellings.values() for rare in others}

@@ -1,0 +1,48 @@
+"""What a sampler needs and what it can do: all that the rest of the library knows of it."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from sklearn.utils import InputTags, Tags, TargetTags
+
+
+class Reads(IntEnum):
+    """How much of the table. A minority is a class that gains rows."""
+
+    SUMMARIES = 1  # of the minorities: their ranges, and the tallies that the sampler defines
+    MINORITIES = 2  # their rows, and perhaps a bounded sample of the others
+    TABLE = 3
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    reads: Reads = Reads.TABLE
+    searches: Reads | None = None  # where it looks for exact neighbours, which a GPU repays
+    sparse: bool = False
+    adds_rows: bool = True
+    copies: bool = False  # every new cell is a real one
+    votes: bool = False  # categories are chosen among neighbours, not taken from the donor
+    stays_in_class_range: bool = True
+    is_bit_exact: bool = False  # between the CPU and a GPU
+    class_attributes: tuple[str, ...] = ()  # fitted dicts, with an entry for each minority
+
+    def tags(self) -> Tags:
+        """scikit-learn's estimator tags, with the fields that imbalanced-learn adds."""
+        inputs = _InputTags(sparse=self.sparse, categorical=True, string=True, allow_nan=True)
+        targets = TargetTags(required=True)
+        return _Tags(estimator_type="sampler", target_tags=targets, input_tags=inputs)
+
+
+@dataclass
+class _InputTags(InputTags):
+    dataframe: bool = True
+
+
+@dataclass
+class _SamplerTags:
+    sample_indices: bool = True
+
+
+@dataclass
+class _Tags(Tags):
+    sampler_tags: _SamplerTags = field(default_factory=_SamplerTags)

@@ -1,0 +1,154 @@
+"""The fit: from a job and the rows that it reads to a result."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gpusmote._utils.blocks import Segments
+from gpusmote._utils.memory import room_to_fit
+from gpusmote._utils.tracing import stage
+from gpusmote.backends import Array, Backend, HostArray, backend_for
+from gpusmote.containers import open_labels
+from gpusmote.containers.decoding import MissingCells, decoders
+from gpusmote.containers.encoding import Encoding, encode
+from gpusmote.containers.table import Layout, Synthesis, Table
+from gpusmote.core.capabilities import Reads
+from gpusmote.core.context import Fit, Minorities, Outcome
+from gpusmote.core.job import Chunk, Job, key_of, open_features
+from gpusmote.core.parameters import check_parameters
+from gpusmote.core.plans import CopyPlan, Plan
+from gpusmote.core.result import NewRows, Result
+
+if TYPE_CHECKING:
+    from gpusmote.core.sampler import BaseSampler
+
+# Pairs times columns. A CPU takes seconds over this many, which covers starting CUDA.
+GPU_WORK = 2 * 10**11
+
+
+def fit(job: Job, chunk: Chunk, minorities: Minorities | None = None) -> Result:
+    """``minorities`` are given where they were merged from summaries, and are not in the chunk."""
+    sampler, (table, labels, row_numbers) = job.sampler, chunk
+    home, backend = table.home, backend_of(job, table)
+
+    with stage("select rows"), labels.home.activate():
+        rows, sizes = labels.rows_of(job.minorities)
+        examples = labels.rows.take(
+            rows[labels.home.asarray(np.array(sizes.starts[:-1], np.int64))]
+        )
+
+    with home.activate(), room_to_fit(backend):
+        minorities = minorities or read_minorities(job, table, home.asarray(rows), sizes)
+        context = Fit(job, backend, chunk, minorities)
+        with stage("plan"), backend.activate():
+            (plans, kept, attributes), warnings = _decide(context)
+        layout = _layout(context, plans)
+        kept = None if kept is None else home.asarray(kept)
+
+    by_class: dict[str, dict[Any, Any]] = {
+        name: {} for name in sampler.capabilities.class_attributes
+    }
+    for label, plan in zip(job.minorities, plans, strict=False):
+        for name, value in plan.attributes.items():
+            by_class[name][label] = value
+        if plan.donors.warnings:
+            size, notes = job.counts[label], "; ".join(plan.donors.warnings)
+            warnings.append(f"Class {label!r} has {size} row(s): {notes}.")
+
+    new = NewRows(
+        home,
+        table.wrapper,
+        table.bytes_per_row(),
+        job.runs,
+        plans,
+        layout,
+        examples,
+        minorities.rows,
+        row_numbers,
+    )
+    attributes = {"sampling_strategy_": job.strategy, **by_class, **attributes}
+    return Result(job.n_rows, kept, new, table.schema, backend, attributes, warnings)
+
+
+def fit_one_class(sampler: "BaseSampler", X: Any, n_new: int) -> Result:
+    """For rows that have no labels."""
+    check_parameters(sampler)
+    table = open_features(sampler, X)
+    with table.home.activate():
+        labels = open_labels(table.home.xp.zeros(table.n_rows, np.uint8), sampler.n_jobs)
+    job = Job(sampler, key_of(sampler), labels.counts, {0: n_new})
+    return fit(job, Chunk(table, labels))
+
+
+def backend_of(job: Job, table: Table) -> Backend:
+    """Where to compute. Host data gains by a GPU only if the search for neighbours is long."""
+    sampler, searches = job.sampler, job.sampler.capabilities.searches
+    if table.is_sparse and not sampler.capabilities.sparse:
+        raise ValueError(
+            f"{type(sampler).__name__} does not take sparse X: it computes or writes dense rows. "
+            "Pass X.toarray(), or use SMOTE or plain RandomOverSampler."
+        )
+    if table.is_sparse and sampler.device.startswith("cuda"):
+        raise ValueError(f"Sparse X is resampled on the CPU, but device is {sampler.device!r}.")
+    sizes = job.sizes.sizes if sampler.capabilities.adds_rows else [job.n_rows]
+    pairs = sum(size * (job.n_rows if searches is Reads.TABLE else size) for size in sizes)
+    width = len(table.schema.measured)
+    is_long = width > 4 and pairs * (width + 16) > GPU_WORK  # a k-d tree serves the narrowest
+    worth_a_copy = is_long and searches is not None and not table.is_sparse
+    return backend_for(sampler.device, table.home, sampler.n_jobs, worth_a_copy=worth_a_copy)
+
+
+def read_minorities(
+    job: Job, table: Table, rows: Array, sizes: Segments, encoding: Encoding | None = None
+) -> Minorities:
+    """Those that these rows of the table hold. Their encoding is chosen unless it is given."""
+    with stage("gather rows"):
+        table = table.take(rows)
+    with stage("column extremes"):
+        if encoding is None:
+            points, encoding = table.encode_classes(sizes, job.minorities)
+        else:
+            points = encode(table.home, encoding, table.read(), sizes)
+    is_summarised = job.sampler.capabilities.reads is Reads.SUMMARIES
+    missing = MissingCells.of(table.home, encoding, points) if is_summarised else None
+    return Minorities(table, encoding, missing, None, rows, points)
+
+
+def tally(job: Job, minorities: Minorities, sizes: Segments) -> HostArray:
+    """What a sampler that reads summaries counts in one chunk. Those of all chunks add up."""
+    backend, extremes = backend_of(job, minorities.table), minorities.encoding.extremes
+    if not len(minorities.table.schema.numeric):
+        return np.zeros(0)
+    with backend.activate():
+        values = backend.asarray(minorities.points[:, : len(minorities.table.schema.numeric)])
+        return job.sampler._tally(backend, values, sizes, extremes)
+
+
+def _decide(context: Fit) -> tuple[Outcome, list[str]]:
+    """The sampler's outcome, unless there is nothing for it to do; and any warning."""
+    sampler, can = context.job.sampler, context.job.sampler.capabilities
+    if can.adds_rows and not context.job.minorities:
+        return Outcome(), []
+    if len(context.schema.numeric) or can.copies or can.votes or not can.adds_rows:
+        return sampler._resample(context), []
+    warning = f"X has no numeric column to synthesise, so {type(sampler).__name__} copies rows."
+    return Outcome([CopyPlan(context.donors())]), [warning]
+
+
+def _layout(context: Fit, plans: Sequence[Plan]) -> Layout:
+    job, table, (donors, encoding, missing, *_) = (
+        context.job,
+        context.chunk.table,
+        context.minorities,
+    )
+    home = table.home
+    starts = zip(plans, job.sizes.starts, strict=False)
+    if votes := [home.asarray(p.votes) + first for p, first in starts if p.votes is not None]:
+        donors = donors.with_votes(home.xp.concatenate(votes))
+    if table.is_sparse or all(isinstance(plan, CopyPlan) for plan in plans):
+        return table.layout(donors, None)
+    bounded = np.broadcast_to([plan.bounded for plan in plans], len(job.minorities))
+    positions = table.schema.donor_positions(encoding.extremes.has_missing)
+    synthesis = Synthesis(decoders(home, encoding, bounded, job.runs), missing, positions)
+    return table.layout(donors, synthesis)

@@ -1,0 +1,145 @@
+"""A result is the input rows that are kept, followed by new rows. Any range of it can be read."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gpusmote._utils.blocks import Segments
+from gpusmote._utils.memory import room_for
+from gpusmote._utils.tracing import stage
+from gpusmote.backends import Array, Backend, HostArray
+from gpusmote.containers.labels import LabelRows
+from gpusmote.containers.schema import Schema
+from gpusmote.containers.table import Layout, Table
+from gpusmote.containers.wrappers import Wrapper
+from gpusmote.core.job import Chunk
+from gpusmote.core.plans import Plan
+from gpusmote.core.random import Runs
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """They stand class by class, and are made when they are asked for."""
+
+    home: Backend
+    wrapper: Wrapper
+    bytes_per_row: int
+    runs: Runs  # all of them
+    plans: Sequence[Plan]
+    layout: Layout
+    labels: LabelRows  # one of each minority
+    minority_rows: Array  # in the chunk that was fitted
+    row_numbers: HostArray | None  # of that chunk, in the whole table
+
+    @cached_property
+    def classes(self) -> Segments:
+        return Segments(self.runs.lengths)
+
+    @property
+    def n_rows(self) -> int:
+        return self.classes.n_rows
+
+    def write(self, rows: slice, after: Table | None = None) -> Any:
+        """A container of these rows, following those of a table if one is given."""
+        n_new = rows.stop - rows.start
+        n_rows = n_new + (after.n_rows if after else 0)
+        with self.home.activate(), room_for(self.home, n_rows, self.bytes_per_row):
+            output = self.layout.output(n_new, after)
+            blocks = self._blocks(rows, output.block_rows)
+            # A CPU thread has neither the caller's device nor its stream.
+            runner = self.plans[0].backend if self.home.is_host and blocks else self.home
+            with stage("generate"), output.copying_originals():
+                runner.run(lambda block: output.write(*block), blocks, n_new * output.width)
+            with stage("assemble"):
+                return self.wrapper.data(output.finish())
+
+    def write_labels(self, rows: slice, after: LabelRows | None = None) -> Any:
+        counts, (covered, _, lengths) = [0] * len(self.classes), self.classes.overlap(rows)
+        counts[covered] = lengths
+        with stage("write labels"):
+            return self.labels.repeat(counts, after).container()
+
+    def write_donors(self, rows: slice, out: Array) -> None:
+        """The input row that each of these comes from."""
+        for plan, runs, span in self._blocks(rows, lambda plan: plan.backend.block_rows(1, 64)):
+            with plan.backend.activate():
+                donors = plan.donors.rows_of(runs)
+            out[span] = self.minority_rows[self.home.asarray(donors)]
+        if self.row_numbers is not None:
+            out[...] = self.home.asarray(self.row_numbers)[out]
+
+    def _blocks(
+        self, rows: slice, block_rows: Callable[[Plan], int]
+    ) -> list[tuple[Plan, Runs, slice]]:
+        """Each with its plan, its rows among their classes', and its place among ``rows``."""
+        blocks, is_shared = [], len(self.plans) == 1
+        for piece in self.classes.pieces(rows, self.n_rows + 1 if is_shared else 0):
+            plan = self.plans[0 if is_shared else self.classes.overlap(piece).classes.start]
+            for span in self.classes.blocks(block_rows(plan), piece):
+                covered, starts, lengths = self.classes.overlap(span)
+                runs = Runs(
+                    self.runs.key, self.runs.class_indices[covered], starts, lengths, covered
+                )
+                blocks.append((plan, runs, slice(span.start - rows.start, span.stop - rows.start)))
+        return blocks
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """It holds what new rows are made from. Kept rows are read from the input, when it is given."""
+
+    n_input_rows: int
+    kept: Array | None  # ascending, where the input lies; None for all
+    new: NewRows
+    schema: Schema
+    backend: Backend
+    attributes: Mapping[str, Any]  # for the sampler to show
+    warnings: Sequence[str]
+
+    @property
+    def n_kept(self) -> int:
+        return self.n_input_rows if self.kept is None else len(self.kept)
+
+    @property
+    def n_rows(self) -> int:
+        return self.n_kept + self.new.n_rows
+
+    def read(self, rows: slice, whole: Chunk) -> tuple[Any, Any]:
+        """These rows of the output, and their labels, given the input."""
+        kept, new = self._split(rows)
+        table, labels = whole.table, whole.labels.rows
+        if self.kept is not None or kept.stop - kept.start < self.n_input_rows:
+            with table.home.activate():
+                sources = (
+                    table.home.xp.arange(kept.start, kept.stop)
+                    if self.kept is None
+                    else self.kept[kept]
+                )
+                table, labels = table.take(sources), labels.take(sources)
+                if new.start == new.stop:
+                    return table.container(), labels.container()
+        return self.new.write(new, table), self.new.write_labels(new, labels)
+
+    def read_new(self, rows: slice) -> tuple[Any, Any]:
+        """These of the new rows, and their labels."""
+        return self.new.write(rows), self.new.write_labels(rows)
+
+    def sources(self, rows: slice) -> Array:
+        """For these rows of the output, the input row that each is or came from."""
+        (kept, new), home = self._split(rows), self.new.home
+        n_kept, n_rows = kept.stop - kept.start, kept.stop - kept.start + new.stop - new.start
+        with home.activate(), room_for(home, n_rows, 8):
+            sources = home.xp.arange(kept.start, kept.start + n_rows, dtype=np.int64)
+            if self.kept is not None:
+                sources[:n_kept] = self.kept[kept]
+            self.new.write_donors(new, sources[n_kept:])
+            return sources
+
+    def _split(self, rows: slice) -> tuple[slice, slice]:
+        """Among the kept rows, and among the new."""
+        (start, stop, _), n_kept = rows.indices(self.n_rows), self.n_kept
+        kept = slice(min(start, n_kept), min(stop, n_kept))
+        return kept, slice(start - kept.start, stop - kept.stop)
