@@ -20,7 +20,7 @@ from bench.gpu.steps import REPOSITORY, Step
 from bench.quality import keel, keel_sets, leaf_quality
 from bench.scale import memory
 from bench.speed import fast_smote
-from gpusmote import FastSMOTE
+from gpusmote import FastSMOTE, RandomOverSampler
 from tests.catalogue import SAMPLERS, imbalanced
 
 SMALL = datasets.Shape(400, 5, 0.1)
@@ -191,3 +191,27 @@ def test_gpu_check_runs_under_the_emulator_with_few_packages(tmp_path):
     assert "EMULATED" in text and "Emulated GPU" in text
     assert all(f"{entry.name}: " in text for entry in SAMPLERS)
     assert not re.findall(r"\d ms|GB/s|\dx \||\| (?:met|missed) \|", text)
+
+
+def test_real_table_scores_are_paired_changes_from_no_resampling():
+    real_tables = pytest.importorskip("bench.quality.real_tables")
+    pd = pytest.importorskip("pandas")
+    X, y = datasets.Shape(300, 2, 0.1).generate()
+    table = pd.DataFrame(X, columns=["a", "b"]), y
+    model, samplers = real_tables.MODELS["logistic"](), {"Fast": FastSMOTE()}
+    changes = real_tables.changes(model, samplers, [0.05, 1], [table], shuffles=1, n_jobs=1)
+    assert not changes["Fast, ratio 0.05"].any()
+    assert changes["Fast"][0, 1] > 0.05 and changes["Class weights"][0, 1] > 0.05
+
+
+def test_new_rows_that_are_copies_or_break_a_rule_are_counted():
+    real_tables = pytest.importorskip("bench.quality.real_tables")
+    pd, tables = pytest.importorskip("pandas"), real_tables.tables
+    X, y = datasets.Shape(300, 2, 0.1).generate()
+    table = pd.DataFrame(X, columns=["a", "b"]), y
+    assert real_tables.not_copies(RandomOverSampler(), *table) == 0
+    assert real_tables.not_copies(FastSMOTE(), *table) == 1
+
+    loans = pd.DataFrame(1, range(3), [*tables.LOAN_PARTS, *tables.LOAN_PARTS.values()])
+    loans = loans.assign(term=[36, 48, 60], balance=[1, 1, 2])
+    assert tables.breaks_a_rule(loans).tolist() == [False, True, True]
