@@ -59,5 +59,6 @@ class Segments:
 
     def blocks(self, size: int, rows: slice | None = None) -> list[slice]:
         """Blocks of at most ``size`` rows, which only small classes share."""
-        pieces = self.pieces(rows or slice(0, self.n_rows), size // 16)
+        rows = rows or slice(0, self.n_rows)
+        pieces = self.pieces(rows, size // 16) if len(self) > 1 else [rows]
         return [block for piece in pieces for block in even_spans(piece, size)]

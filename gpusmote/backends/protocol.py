@@ -54,7 +54,7 @@ class Backend(ABC):
 
     @abstractmethod
     def copying(self, pairs: Sequence[tuple[Array, Array]]) -> AbstractContextManager[None]:
-        """Copy each (target, source). The copies may overlap the body, and end with it."""
+        """Assign each source to its target. The copies may overlap the body, and end with it."""
 
     @abstractmethod
     def count_labels(self, labels: Array) -> tuple[HostArray, HostArray]:

@@ -25,11 +25,11 @@ class Extremes(NamedTuple):
         low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
         return Extremes(low, high, self.has_missing | other.has_missing)
 
-    def limits(self) -> tuple[HostArray, HostArray]:
+    def limits(self) -> Array:
         """Low and high, both 0 where there is no value."""
-        is_empty = self.low > self.high
+        ends = np.array([self.low, self.high])
         # Adding zero turns -0.0 into 0.0: which of them a scan finds depends on the rows' order.
-        return np.where(is_empty, 0, self.low) + 0.0, np.where(is_empty, 0, self.high) + 0.0
+        return np.where(self.low > self.high, 0, ends) + 0.0
 
 
 class ValueSummary(NamedTuple):

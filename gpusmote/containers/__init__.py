@@ -96,9 +96,10 @@ def _open_matrix(X: Any, n_jobs: int | None) -> _Opened:
 
 def _open(container: Any, name: str, n_jobs: int | None) -> _Opened:
     data, wrapper = unwrap(container, name)
-    if frame := split(data, n_jobs):
+    is_array = isinstance(data, np.ndarray) or is_device_array(data)
+    if not (is_array and data.dtype.kind in "fiub") and (frame := split(data, n_jobs)):
         return _Opened(FrameTable, frame, frame.home, wrapper, frame.names)
-    if isinstance(data, np.ndarray) or is_device_array(data):
+    if is_array:
         return _Opened(ArrayTable, data, home_of(data, n_jobs), wrapper)
     if issparse(data):
         return _Opened(SparseTable, canonical(data), CpuBackend(n_jobs), Wrapper(type(data)))

@@ -110,10 +110,10 @@ def round_at_random(xp: Any, values: Array, words: Array) -> Array:
     return whole
 
 
-def _limits(encoding: Encoding, group: Group, bounded: HostArray) -> HostArray:
+def _limits(encoding: Encoding, group: Group, bounded: HostArray) -> Array:
     """The lowest and the highest encoded values that decode within each column's limits."""
     storage, slots, dtype = group.type.storage, group.slots, encoding.schema.dtype
-    own = np.array(encoding.extremes.limits())[:, :, slots]
+    own = encoding.extremes.limits()[:, :, slots]
     if storage.dtype.kind == "f":
         most: Any = float(min(np.finfo(storage.dtype).max, np.finfo(dtype).max))
         most *= 1 if encoding.scales is None else encoding.scales[:, slots].astype(np.float64)

@@ -60,7 +60,7 @@ class Schema:
         roles = np.full(n_columns, 2, np.uint8)
         for kind, positions in typed.items():
             roles[positions] = kind.is_flag
-        self.numeric, self.flags, self.categories = (np.flatnonzero(roles == r) for r in range(3))
+        self.numeric, self.flags, self.categories = ((roles == r).nonzero()[0] for r in range(3))
         self.measured = np.concatenate([self.numeric, self.flags])
         slots = np.empty(n_columns, np.int64)
         slots[self.measured] = np.arange(len(self.measured))
@@ -119,5 +119,5 @@ def column_types(
         steps[~has_fraction] = max(1, storage.ticks_per_day // SECONDS_PER_DAY)
         steps[~summary.has_clock[positions]] = storage.ticks_per_day
     codes = 2 * steps + is_flag
-    for code in np.unique(codes).tolist():
+    for code in sorted(set(codes.tolist())):
         yield ColumnType(storage, bool(code % 2), code // 2), positions[codes == code]

@@ -15,7 +15,7 @@ from gpusmote.containers.encoding import Encoding, encode
 from gpusmote.containers.table import Layout, Synthesis, Table
 from gpusmote.core.capabilities import Reads
 from gpusmote.core.context import Fit, Minorities, Outcome
-from gpusmote.core.job import Chunk, Job, key_of, open_features
+from gpusmote.core.job import Chunk, Job, open_features
 from gpusmote.core.parameters import check_parameters
 from gpusmote.core.plans import CopyPlan, Plan
 from gpusmote.core.result import NewRows, Result
@@ -60,6 +60,7 @@ def fit(job: Job, chunk: Chunk, minorities: Minorities | None = None) -> Result:
         home,
         table.wrapper,
         table.bytes_per_row(),
+        job.new,
         job.runs,
         plans,
         layout,
@@ -77,7 +78,7 @@ def fit_one_class(sampler: "BaseSampler", X: Any, n_new: int) -> Result:
     table = open_features(sampler, X)
     with table.home.activate():
         labels = open_labels(table.home.xp.zeros(table.n_rows, np.uint8), sampler.n_jobs)
-    job = Job(sampler, key_of(sampler), labels.counts, {0: n_new})
+    job = Job.with_strategy(sampler, labels.counts, {0: n_new})
     return fit(job, Chunk(table, labels))
 
 
@@ -148,7 +149,7 @@ def _layout(context: Fit, plans: Sequence[Plan]) -> Layout:
         donors = donors.with_votes(home.xp.concatenate(votes))
     if table.is_sparse or all(isinstance(plan, CopyPlan) for plan in plans):
         return table.layout(donors, None)
-    bounded = np.broadcast_to([plan.bounded for plan in plans], len(job.minorities))
+    bounded = np.array([plan.bounded for plan in plans])
     positions = table.schema.donor_positions(encoding.extremes.has_missing)
     synthesis = Synthesis(decoders(home, encoding, bounded, job.runs), missing, positions)
     return table.layout(donors, synthesis)

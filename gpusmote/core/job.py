@@ -10,7 +10,7 @@ An array in memory is one chunk. Files and Dask only schedule these steps:
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -66,10 +66,6 @@ def summarise(sampler: "BaseSampler", X: Any, skip: HostArray | None = None) -> 
     return containers.summarise(X, sampler._column_choice(), sampler.n_jobs, skip)
 
 
-def key_of(sampler: "BaseSampler") -> int:
-    return key_from(getattr(sampler, "random_state", 0))
-
-
 def merge_counts(chunks: Iterable[Counts]) -> dict[Any, int]:
     """The size of each class, in sorted order."""
     total: Counter[Any] = Counter()
@@ -103,6 +99,11 @@ class Job:
     key: int
     counts: Counts  # of every class, in sorted order
     strategy: Counts  # as ``sampling_strategy_`` gives it
+    n_rows: int
+    minorities: list[Any]  # the classes that gain rows
+    sizes: Segments  # their rows
+    new: Segments  # the rows that they gain
+    runs: Runs  # the same, to draw random words for
 
     @classmethod
     def of(cls, sampler: "BaseSampler", counts: Counts, y: Any = None) -> "Job":
@@ -112,35 +113,27 @@ class Job:
                 f"y has only one class ({next(iter(counts))!r}), and balancing needs more than "
                 "one class. To draw rows from a single class, use fast_smote."
             )
-        strategy = sampler._resolve_strategy(counts, y)
-        job = cls(sampler, key_of(sampler), counts, strategy)
+        return cls.with_strategy(sampler, counts, sampler._resolve_strategy(counts, y))
+
+    @classmethod
+    def with_strategy(cls, sampler: "BaseSampler", counts: Counts, strategy: Counts) -> "Job":
+        added = strategy if sampler.capabilities.adds_rows else {}
+        grows = [bool(added.get(label)) for label in counts]
+        minorities, sizes = (
+            list(compress(counts, grows)),
+            Segments(compress(counts.values(), grows)),
+        )
+        key, new = (
+            key_from(getattr(sampler, "random_state", 0)),
+            Segments(map(added.__getitem__, minorities)),
+        )
+        indices = list(compress(range(len(counts)), grows))
+        runs = Runs(key, indices, [0] * len(new), new.sizes, slice(0, len(new)))
+        job = cls(
+            sampler, key, counts, strategy, sum(counts.values()), minorities, sizes, new, runs
+        )
         sampler._check_size(job)
         return job
-
-    @cached_property
-    def minorities(self) -> list[Any]:
-        """The classes that gain rows."""
-        adds_rows = self.sampler.capabilities.adds_rows
-        return [label for label, n_new in self.strategy.items() if n_new and adds_rows]
-
-    @cached_property
-    def sizes(self) -> Segments:
-        return Segments(map(self.counts.__getitem__, self.minorities))
-
-    @cached_property
-    def new(self) -> Segments:
-        return Segments(map(self.strategy.__getitem__, self.minorities))
-
-    @cached_property
-    def runs(self) -> Runs:
-        """All the new rows."""
-        indices = {label: index for index, label in enumerate(self.counts)}
-        own, n_runs = [indices[label] for label in self.minorities], len(self.minorities)
-        return Runs(self.key, own, [0] * n_runs, self.new.sizes, slice(0, n_runs))
-
-    @cached_property
-    def n_rows(self) -> int:
-        return sum(self.counts.values())
 
     def rows_to_hold(self, labels: Labels, before: Counts, reads: Reads) -> HostArray:
         """Of a chunk, given the class counts of the chunks before it. They ascend.

@@ -7,6 +7,7 @@ rows takes word ``i * pitch + j``, so any range of rows can be made alone, on an
 
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -64,5 +65,10 @@ def key_from(random_state: RandomState) -> int:
     elif isinstance(random_state, np.random.RandomState | np.random.Generator):
         entropy = random_state.bytes(16)
     else:
-        entropy = np.random.SeedSequence(int(random_state)).generate_state(4).tobytes()
+        entropy = _entropy_of(int(random_state))
     return int.from_bytes(entropy, "little")
+
+
+@lru_cache(maxsize=64)
+def _entropy_of(seed: int) -> bytes:
+    return np.random.SeedSequence(seed).generate_state(4).tobytes()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,16 +26,13 @@ class NewRows:
     home: Backend
     wrapper: Wrapper
     bytes_per_row: int
+    classes: Segments
     runs: Runs  # all of them
     plans: Sequence[Plan]
     layout: Layout
     labels: LabelRows  # one of each minority
     minority_rows: Array  # in the chunk that was fitted
     row_numbers: HostArray | None  # of that chunk, in the whole table
-
-    @cached_property
-    def classes(self) -> Segments:
-        return Segments(self.runs.lengths)
 
     @property
     def n_rows(self) -> int:
@@ -76,7 +72,7 @@ class NewRows:
     ) -> list[tuple[Plan, Runs, slice]]:
         """Each with its plan, its rows among their classes', and its place among ``rows``."""
         blocks, is_shared = [], len(self.plans) == 1
-        for piece in self.classes.pieces(rows, self.n_rows + 1 if is_shared else 0):
+        for piece in [rows] if is_shared else self.classes.pieces(rows, 0):
             plan = self.plans[0 if is_shared else self.classes.overlap(piece).classes.start]
             for span in self.classes.blocks(block_rows(plan), piece):
                 covered, starts, lengths = self.classes.overlap(span)

@@ -15,7 +15,7 @@ from gpusmote.backends.protocol import SCRATCH_BYTES, Backend, Item
 from gpusmote.backends.records import Extremes, Metric
 from gpusmote.core.random import Runs
 
-BLOCK_CELLS = 3 * 2**16
+BLOCK_CELLS = 3 * 2**17
 COPY_BYTES = 2**22
 CELLS_PER_THREAD = 2**16  # with less to do, a thread costs more than it saves
 CELLS_PER_ITEM = 2**10  # smaller items are mostly Python, which threads only slow
@@ -53,18 +53,24 @@ class CpuBackend(Backend):
         return max(1, min(BLOCK_CELLS // max(1, width), fitting))
 
     def run(self, task: Callable[[Item], object], items: Sequence[Item], cells: int) -> None:
-        n_threads = 1
-        if cells >= max(2 * CELLS_PER_THREAD, len(items) * CELLS_PER_ITEM):
-            n_threads = min(thread_count(self.n_jobs), cells // CELLS_PER_THREAD)
+        if len(items) < 2 or cells < max(2 * CELLS_PER_THREAD, len(items) * CELLS_PER_ITEM):
+            for item in items:
+                task(item)
+            return
+        n_threads = min(thread_count(self.n_jobs), cells // CELLS_PER_THREAD)
         run_on_threads(task, far_apart(items, n_threads), n_threads)
 
     @contextmanager
     def copying(self, pairs: Sequence[tuple[Array, Array]]) -> Iterator[None]:
         pieces = []
         for target, source in pairs:
-            if target.ndim == 2 and target.strides[0] < target.strides[1] and len(target) > 0:
+            if target.nbytes <= COPY_BYTES:
+                pieces.append((target, source))
+                continue
+            if target.ndim == 2 and target.strides[0] < target.strides[1]:
                 target, source = target.T, source.T
-            rows = max(1, COPY_BYTES * len(target) // max(1, target.nbytes))
+            rows = max(1, COPY_BYTES * len(target) // target.nbytes)
+            source = np.broadcast_to(source, target.shape)
             pieces += [(target[span], source[span]) for span in spans(len(target), rows)]
         # Copying is several times cheaper per cell than the work that sizes a job.
         self.run(lambda piece: np.copyto(*piece), pieces, sum(t.size for t, _ in pairs) // 8)
@@ -83,6 +89,10 @@ class CpuBackend(Backend):
         return values.repeat(counts, axis=0)
 
     def class_extremes(self, values: Array, classes: Segments) -> Extremes:
+        if len(classes) == 1 and 0 < values.size <= BLOCK_CELLS:
+            found = columns.extremes(values, classes.sizes)
+            low, high = np.array(found[:2], np.float64)[:, None]
+            return Extremes(low, high, found.has_missing[None])
         total, lock = Extremes.of_nothing(len(classes), values.shape[1]), threading.Lock()
 
         def scan(tile: tuple[slice, slice]) -> None:

@@ -12,6 +12,10 @@ PROBES = 512
 
 
 def count_labels(backend: Backend, labels: HostArray) -> tuple[HostArray, HostArray]:
+    is_short = labels.dtype.kind in "ib" and len(labels) <= 16 * PROBES
+    if is_short and labels.min() >= 0 and labels.max() < PROBES:
+        counts = np.bincount(labels)
+        return counts.nonzero()[0].astype(labels.dtype), counts[counts > 0]
     probed = np.unique(labels[:: max(1, len(labels) // PROBES)])
     if len(probed) > FEW_CLASSES:
         return np.unique(labels, return_counts=True)
@@ -31,6 +35,8 @@ def count_labels(backend: Backend, labels: HostArray) -> tuple[HostArray, HostAr
 
 
 def select_rows(backend: Backend, labels: HostArray, classes: HostArray, n_rows: int) -> HostArray:
+    if len(classes) == 1 and len(labels) <= BLOCK:
+        return np.flatnonzero(labels == classes[0])
     if len(classes) <= FEW_CLASSES:
         blocks, found = spans(len(labels), BLOCK), {}
 

@@ -5,7 +5,7 @@ import threading
 import numpy as np
 
 from gpusmote._utils.blocks import spans
-from gpusmote.backends.arrays import HostArray
+from gpusmote.backends.arrays import Array, HostArray
 from gpusmote.backends.cpu.folding import lines, reduce_by_column
 from gpusmote.backends.protocol import PROBE_ROWS, Backend
 from gpusmote.backends.records import ValueSummary, exactly
@@ -67,5 +67,5 @@ def _of_block(block: HostArray) -> ValueSummary:
     return ValueSummary(low, high, n_present, has_third, _has_fraction(block))
 
 
-def _has_fraction(block: HostArray) -> HostArray:
+def _has_fraction(block: HostArray) -> Array:
     return reduce_by_column(np.logical_or, np.floor(block) < block)

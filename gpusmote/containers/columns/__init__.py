@@ -107,7 +107,7 @@ def repeat_rows(home: Backend, rows: Array, counts: Sequence[int], after: Array 
     for index, count in enumerate(counts if len(counts) <= FEW_RUNS else ()):
         if count:
             run = out[first : first + count]
-            pairs.append((run, home.xp.broadcast_to(rows[index : index + 1], run.shape)))
+            pairs.append((run, rows[index : index + 1]))
             first += count
     with home.copying(pairs):
         return out

@@ -59,22 +59,19 @@ class FastSMOTE(OverSampler):
     def _tally(
         self, backend: Backend, values: Array, classes: Segments, ranges: Extremes
     ) -> HostArray:
-        edges = Bins(ranges, int(self.n_bins)).inner_edges(values.dtype)
-        with stage("histogram"):
-            return backend.histograms(values, classes, edges)
+        return Bins(ranges, int(self.n_bins)).count(backend, values, classes)
 
     def _resample(self, fit: Fit) -> Outcome:
         encoding, sizes, n_bins = fit.minorities.encoding, fit.job.sizes, int(self.n_bins)
         (low, high), width = encoding.extremes.limits(), len(fit.schema.numeric)
         mode = np.empty_like(low)
         for at in spans(len(sizes), max(1, BINS_AT_A_TIME // (n_bins * width))):
-            ranges = encoding.extremes.at(at)
+            bins = Bins(encoding.extremes.at(at), n_bins)
             if fit.minorities.tallies is None:
                 values = fit.points[sizes.rows(at), :width]
-                counts = self._tally(fit.backend, values, Segments(sizes.sizes[at]), ranges)
+                mode[at] = bins.mode(bins.count(fit.backend, values, Segments(sizes.sizes[at])))
             else:
-                counts = fit.minorities.tallies[at]
-            mode[at] = Bins(ranges, n_bins).mode(counts)
+                mode[at] = bins.mode(fit.minorities.tallies[at])
 
         is_empty = encoding.extremes.low > encoding.extremes.high
         shown = np.where(is_empty, np.nan, encoding.in_column_units(np.array([low, mode, high])))
@@ -128,12 +125,13 @@ class Bins:
         self.edges = np.arange(n_bins + 1.0)[:, None] * self.width[:, None] + self.low[:, None]
         self.edges[:, -1] = self.high
 
-    def inner_edges(self, dtype: np.dtype[Any]) -> HostArray:
-        """Rounded up to the data's dtype, where they part values just as the float64 edges do."""
-        exact = self.edges[:, 1:-1]
-        rounded: HostArray = exact.astype(dtype)
-        np.nextafter(rounded, dtype.type(np.inf), out=rounded, where=rounded < exact)
-        return rounded
+    def count(self, backend: Backend, values: Array, classes: Segments) -> HostArray:
+        # Rounded up to the data's dtype, the inner edges part values just as they do in float64.
+        exact, dtype = self.edges[:, 1:-1], values.dtype
+        edges = exact.astype(dtype)
+        np.nextafter(edges, dtype.type(np.inf), out=edges, where=edges < exact)
+        with stage("histogram"):
+            return backend.histograms(values, classes, edges)
 
     def mode(self, counts: HostArray) -> Array:
         """Equation 1 of the paper: within the first fullest bin, nearer to its fuller neighbour."""
