@@ -3,6 +3,7 @@
 from gpusmote.classifier import ResampledClassifier
 from gpusmote.samplers.over.asuwo import ASUWO
 from gpusmote.samplers.over.borderline import ADASYN, SVMSMOTE, BorderlineSMOTE
+from gpusmote.samplers.over.crossover import CrossoverSMOTE
 from gpusmote.samplers.over.fast_smote import FastSMOTE, fast_smote
 from gpusmote.samplers.over.geometric import GeometricSMOTE
 from gpusmote.samplers.over.jitter import NDO, RandomOverSampler
@@ -27,6 +28,7 @@ __all__ = [
     "SMOTESF",
     "SVMSMOTE",
     "BorderlineSMOTE",
+    "CrossoverSMOTE",
     "FarthestSMOTE",
     "FastSMOTE",
     "GeometricSMOTE",

@@ -49,6 +49,36 @@ struct CopyCell : ByIndex {
   }
 };
 
+// Crossover: the partner's bits where the row's word times the column's multiplier is low.
+template <class T>
+struct CrossedCell {
+  Matrix<const T> source;
+  const i64 *donors, *partners;
+  const u32 *row_words, *multipliers;
+  u32 threshold;
+  struct Column { int index; u32 multiplier; };
+  __device__ Column prepare(i64, i64 column) const { return {int(column), multipliers[column]}; }
+  __device__ T value(const Column& column, i64 row, const Words&, int) const {
+    const i64* parents = row_words[row] * column.multiplier < threshold ? partners : donors;
+    return source(parents[row], column.index);
+  }
+};
+
+// A value's bin: one for each edge that it reaches, and one more for each that it passes.
+template <class T>
+struct BinCell : ByIndex {
+  Matrix<const T> values, edges;
+  __device__ u8 value(Column column, i64 row, const Words&, int) const {
+    const T cell = values(row, column);
+    int bin = 0;
+#pragma unroll 1
+    for (int edge = 0; edge < edges.rows; ++edge) {
+      bin += (cell >= edges(edge, column)) + (cell > edges(edge, column));
+    }
+    return is_missing(cell) ? 2 * edges.rows + 1 : bin;
+  }
+};
+
 // A cell of the donor plus normal noise, held within the column's limits.
 template <class T>
 struct JitterCell {
@@ -126,6 +156,20 @@ template <class T>
 __global__ void __launch_bounds__(THREADS, 2)
 fill_copies(Matrix<T> out, Runs runs, Tiling tiling, Matrix<const T> source, const i64* donors) {
   fill_tiles(out, Key{}, runs, tiling, CopyCell<T>{{}, source, donors});
+}
+
+template <class T>
+__global__ void __launch_bounds__(THREADS, 2)
+fill_crossed(Matrix<T> out, Runs runs, Tiling tiling, Matrix<const T> source, const i64* donors,
+             const i64* partners, const u32* row_words, const u32* multipliers, u32 threshold) {
+  const CrossedCell<T> cell{source, donors, partners, row_words, multipliers, threshold};
+  fill_tiles(out, Key{}, runs, tiling, cell);
+}
+
+template <class T>
+__global__ void __launch_bounds__(THREADS, 2)
+fill_bins(Matrix<u8> out, Runs runs, Tiling tiling, Matrix<const T> values, Matrix<const T> edges) {
+  fill_tiles(out, Key{}, runs, tiling, BinCell<T>{{}, values, edges});
 }
 
 template <class T>

@@ -17,6 +17,11 @@ class Entry(NamedTuple):
     def can(self):
         return self.prototype.capabilities
 
+    @property
+    def mixes(self):
+        """Whether cells that are not synthesised may come from another row than the donor."""
+        return self.can.votes or self.name == "CrossoverSMOTE"
+
     def make(self, **parameters):
         return clone(self.prototype).set_params(**{"random_state": 0, **parameters})
 
@@ -24,6 +29,7 @@ class Entry(NamedTuple):
 SAMPLERS = [
     *(Entry(sampler.__name__, sampler()) for sampler in REGISTRY.values()),
     Entry("shrinkage", REGISTRY["random"](shrinkage=0.5)),
+    Entry("unclipped NDO", REGISTRY["ndo"](clip=False)),
     Entry("SMOTE per cell", REGISTRY["smote"](gap="feature")),
     Entry("borderline-2", REGISTRY["borderline"](kind="borderline-2")),
 ]

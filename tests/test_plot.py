@@ -22,6 +22,7 @@ from gpusmote import plot  # noqa: E402
 
 @pytest.fixture(autouse=True)
 def _close_figures():
+    pyplot.close("all")
     yield
     pyplot.close("all")
 

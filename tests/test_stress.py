@@ -1,5 +1,7 @@
 """Samplers under the conditions of real programs: threads, processes, odd memory and long runs."""
 
+import _thread
+import contextlib
 import gc
 import multiprocessing
 import subprocess
@@ -11,8 +13,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from joblib import Parallel, delayed
+from sklearn.svm import SVC
 from threadpoolctl import threadpool_info
 
+import gpusmote
 from gpusmote import SMOTE, FastSMOTE, LeafSMOTE
 from gpusmote.backends.cpu import threads
 from gpusmote.backends.cpu.neighbors import scan
@@ -166,3 +170,47 @@ def test_limits_under_a_memory_cap():
     assert len(too_large) == 3 and all("iter_samples" in message for message in too_large)
     assert "SMOTERSB" in rough_set and "up to 10,000 rows" in quadratic
     assert int(n_streamed) == 20_000_000 - 12_000
+
+
+def test_an_outside_estimator_shows_progress_and_can_be_interrupted(monkeypatch, capsys):
+    monkeypatch.setattr("gpusmote._utils.progress.QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    release = threading.Event()
+
+    class Deaf(SVC):
+        def fit(self, X, y):
+            release.wait(0.5)
+            _thread.interrupt_main()
+            with contextlib.suppress(KeyboardInterrupt):  # as native code would
+                release.wait(30)
+
+    with pytest.raises(KeyboardInterrupt):
+        gpusmote.SVMSMOTE(svm_estimator=Deaf()).fit(*imbalanced())
+    release.set()
+    assert "waiting for Deaf" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("shape", [(400_000, 1), (50_000, 800)])
+def test_the_default_svm_refuses_hours_of_work(shape):
+    X, y = np.broadcast_to(np.float32(0.5), shape), np.arange(shape[0]) % 999 == 0
+    with pytest.raises(ValueError, match=r"could take hours.*svm_estimator="):
+        gpusmote.SVMSMOTE().fit(X, y)
+
+
+def test_smoten_holds_no_table_of_every_value_by_every_class():
+    X = np.random.default_rng(0).integers(0, 5000, (8000, 3))
+    tracemalloc.start()
+    gpusmote.SMOTEN(sampling_strategy={1: 50, 2: 50}).fit_resample(X, np.arange(8000) % 400)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8e6  # one column's would be 16 MB
+
+
+@pytest.mark.parametrize("library", ["pandas", "pyarrow"])
+def test_long_text_in_the_rare_class_counts_towards_the_size(library):
+    X = pytest.importorskip("pyarrow").table(
+        {"a": range(1000), "note": ["w" * 10**6] * 2 + [""] * 998}
+    )
+    X = X.to_pandas().astype({"note": "string[pyarrow]"}) if library == "pandas" else X
+    with pytest.raises(ValueError, match=r"10,000\.\d\d GB"):
+        FastSMOTE(sampling_strategy={True: 10**7}).fit_resample(X, np.arange(1000) < 2)

@@ -170,7 +170,7 @@ def targets(figures):
 
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
-    default = [name for name in (JUDGED, "SMOTE") if name in gpusmote.__all__]
+    default = [JUDGED, "SMOTE"]
     parser.add_argument("--samplers", nargs="+", choices=gpusmote.__all__, default=default)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=["lightgbm"])
     parser.add_argument("--ratios", nargs="+", type=float, default=[1.0], help="rare to common")

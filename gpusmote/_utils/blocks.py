@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 def spans(stop: int, size: int, start: int = 0) -> list[slice]:
@@ -16,6 +16,12 @@ def even_spans(rows: slice, size: int) -> list[slice]:
     n_rows = rows.stop - rows.start
     count = -(-n_rows // size)
     return spans(rows.stop, -(-n_rows // (count + count % 2)) if count > 1 else size, rows.start)
+
+
+def spaced(xp: Any, n_rows: int, most: int) -> Any:
+    """Evenly spaced rows, as an array of ``xp``'s."""
+    size = min(n_rows, most)
+    return xp.arange(size) * n_rows // max(1, size)
 
 
 class Overlap(NamedTuple):

@@ -6,19 +6,19 @@ from contextlib import contextmanager
 from gpusmote.backends import Backend
 
 
-def require_room(home: Backend, n_rows: int, bytes_per_row: int) -> None:
-    if not home.has_room(n_rows * bytes_per_row):
-        raise _too_large(home, n_rows, bytes_per_row)
+def require_room(home: Backend, n_rows: int, n_bytes: int) -> None:
+    if not home.has_room(n_bytes):
+        raise _too_large(home, n_rows, n_bytes)
 
 
 @contextmanager
-def room_for(home: Backend, n_rows: int, bytes_per_row: int) -> Iterator[None]:
+def room_for(home: Backend, n_rows: int, n_bytes: int) -> Iterator[None]:
     """Refuse an output that cannot fit: at once if we can tell, or else when memory runs out."""
-    require_room(home, n_rows, bytes_per_row)
+    require_room(home, n_rows, n_bytes)
     try:
         yield
     except MemoryError as error:
-        raise _too_large(home, n_rows, bytes_per_row) from error
+        raise _too_large(home, n_rows, n_bytes) from error
 
 
 @contextmanager
@@ -34,9 +34,9 @@ def room_to_fit(backend: Backend) -> Iterator[None]:
         ) from error
 
 
-def _too_large(home: Backend, n_rows: int, bytes_per_row: int) -> ValueError:
+def _too_large(home: Backend, n_rows: int, n_bytes: int) -> ValueError:
     return ValueError(
-        f"The output ({n_rows:,} rows, {n_rows * bytes_per_row / 1e9:,.2f} GB) does not fit in the "
+        f"The output ({n_rows:,} rows, {n_bytes / 1e9:,.2f} GB) does not fit in the "
         f"memory that is free on {home.name}. "
         "Call fit, then take the new rows in batches with iter_samples."
     )

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 QUIET_SECONDS = 2.0
-SHARE = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
+SHARE = "{desc} {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left"
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def progress(title: str) -> Iterator[Callable[[float], None]]:
                 if bar is None:  # made late, since most work ends before it would show
                     from tqdm.auto import tqdm
 
-                    options: Any = {"total": 1, "initial": done, "bar_format": SHARE}
+                    options: Any = {"total": 1, "initial": done, "miniters": 0, "bar_format": SHARE}
                     bar = bars.enter_context(
                         tqdm(desc=f"gpusmote: {title}", leave=False, **options)
                     )

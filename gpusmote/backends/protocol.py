@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 
 from gpusmote._utils.blocks import Segments, spans
 from gpusmote.backends.arrays import Array, HostArray
-from gpusmote.backends.records import Edges, Extremes, Metric, ValueSummary
+from gpusmote.backends.records import Edges, Extremes, Metric, Parents, ValueSummary
 from gpusmote.core.random import Runs
 
 Item = TypeVar("Item")
@@ -67,6 +67,17 @@ class Backend(ABC):
     @abstractmethod
     def take_rows(self, out: Array, source: Array, rows: Array) -> None:
         """``out[:] = source[rows]``, bit for bit, for any dtype."""
+
+    @abstractmethod
+    def take_crossed(self, out: Array, source: Array, parents: Parents) -> None:
+        """As ``take_rows`` of the donors, but each crossed cell is the partner's."""
+
+    @abstractmethod
+    def bins(self, values: Array, edges: Array) -> Array:
+        """Per cell, as a byte: how many of its column's edges it reaches, plus how many it passes.
+
+        So a value that equals an edge has a bin of its own. Missing cells have the last.
+        """
 
     @abstractmethod
     def repeat(self, values: Array, counts: Sequence[int]) -> Array:

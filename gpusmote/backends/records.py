@@ -95,3 +95,26 @@ class Edges(NamedTuple):
     gaps: Array
     widths: Array | None
     may_be_missing: bool
+
+
+class Parents(NamedTuple):
+    """Per new row, the real rows that its cells are taken from.
+
+    With partners, a cell is crossed, and so is the partner's, where the row's word times the
+    column's multiplier is below the threshold. Columns with one multiplier go together.
+    """
+
+    donors: Array
+    partners: Array = None
+    words: Array = None
+    multipliers: Array = None
+    threshold: int = 0
+
+    def is_crossed(self, rows: Array = np.s_[:, None], columns: Array = np.s_[:]) -> Array:
+        return self.words[rows] * self.multipliers[columns] < self.threshold
+
+    def of_column(self, position: int) -> Array:
+        if self.partners is None:
+            return self.donors
+        is_crossed = self.is_crossed(np.s_[:], slice(position, position + 1))
+        return self.donors + (self.partners - self.donors) * is_crossed

@@ -1,6 +1,7 @@
 """The ``gpusmote`` command. Whatever goes wrong becomes one line and an exit status."""
 
 import os
+import re
 import signal
 import sys
 import warnings
@@ -12,6 +13,11 @@ from importlib.util import find_spec
 from gpusmote.cli.arguments import build_parser, install_command
 
 EXTRA = ("pyarrow", "rich")
+OPTIONS = {
+    "sampling_strategy": "--strategy",
+    "categorical_features": "--categorical",
+    "continuous_features": "--continuous",
+}
 STOP_SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 ]
@@ -23,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say(f"resample needs {', '.join(EXTRA)}. Install them with: {install_command('cli')}")
         return 1
     with _catching_stop_signals() as received, warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        warnings.showwarning = lambda message, *_, **__: say(f"warning: {_in_options(message)}")
         try:
             status: int = import_module(f"gpusmote.cli.{options.command}").run(options)
         except (Exception, KeyboardInterrupt) as error:
@@ -64,5 +70,9 @@ def _explained(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "out of memory. --method fast holds the least."
     if isinstance(error, ValueError | OSError):
-        return str(error).replace("sampling_strategy", "--strategy")
+        return _in_options(error)
     return f"{type(error).__name__}: {error} (GPUSMOTE_TRACEBACK=1 shows where)"
+
+
+def _in_options(message: object) -> str:
+    return re.sub("|".join(OPTIONS), lambda parameter: OPTIONS[parameter[0]], str(message))

@@ -56,8 +56,8 @@ def _add_resampling_options(parser: Parser) -> None:
         "--method",
         metavar="NAME",
         choices=SAMPLERS,
-        default="fast",
-        help="see below (default: fast)",
+        default="crossover",
+        help="see below (default: crossover)",
     )
     add(
         "--set", metavar="NAME=VALUE", action="append", default=[], help="a parameter of the method"
@@ -79,11 +79,27 @@ def _add_resampling_options(parser: Parser) -> None:
         help="columns of codes, whose values are copied and never synthesised",
     )
     add(
+        "--continuous",
+        metavar="COLUMN",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="columns to synthesise as plain numbers, though their values are whole or only two",
+    )
+    add(
         "--mark",
         metavar="COLUMN",
         nargs="?",
         const="synthetic",
         help="add a column that is true in new rows (default name: synthetic)",
+    )
+    add(
+        "--donor",
+        metavar="COLUMN",
+        nargs="?",
+        const="donor",
+        help="add a column with the input row, from 0, that each row is or came from "
+        "(default name: donor)",
     )
     add(
         "--lookalikes",

@@ -28,6 +28,7 @@ WIDTH = 12  # enough for the neighbour search to filter by bounds
 CASES: list[tuple[Callable[..., BaseSampler], bool]] = [
     (gpusmote.FastSMOTE, True),
     (gpusmote.RandomOverSampler, True),
+    (gpusmote.CrossoverSMOTE, True),
     (gpusmote.NDO, False),
     (gpusmote.SMOTE, False),
     (gpusmote.LeafSMOTE, False),

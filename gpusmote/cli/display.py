@@ -17,6 +17,13 @@ from gpusmote.files.resampling import Resampling
 
 MOST_CLASSES_SHOWN = 50
 MOST_NAMES_SHOWN = 100
+TREATMENTS = {
+    "continuous": "synthesised",
+    "time": "synthesised",
+    "integer": "synthesised",
+    "flag": "copied (flag)",
+    "category": "copied (category)",
+}
 
 
 @contextmanager
@@ -42,7 +49,9 @@ def print_summary(resampling: Resampling, output: Path) -> None:
         f"{result.new.n_rows:,} of them new "
         f"({type(sampler).__name__} on {result.backend.name}, --seed {sampler.random_state})."
     )
-    for line in [*resampling.source.notes(), outcome]:
+    groups = result.attributes.get("linked_columns_", [])[:MOST_CLASSES_SHOWN]
+    links = [f"Kept together: {_listed(list(map(_printable, group)))}." for group in groups]
+    for line in [*links, *resampling.source.notes(), outcome]:
         console.print(line, soft_wrap=True)
 
 
@@ -59,15 +68,16 @@ def _counts(resampling: Resampling) -> Table:
 
 
 def _treatments(resampling: Resampling) -> Table:
-    source, kinds = resampling.source, resampling.result.schema
-    can = resampling.job.sampler.capabilities
+    source, result, can = resampling.source, resampling.result, resampling.job.sampler.capabilities
     treatments = dict.fromkeys(source.index_columns, "copied (index)")
-    for positions, treatment in [
-        (kinds.numeric, "copied" if can.copies else "synthesised"),
-        (kinds.flags, "copied (flag)"),
-        (kinds.categories, "voted (category)" if can.votes else "copied (category)"),
-    ]:
-        treatments.update((resampling.features[at], treatment) for at in positions.tolist())
+    is_crossed = "linked_columns_" in result.attributes
+    for name, kind in zip(resampling.features, result.schema.kinds(), strict=True):
+        if kind == "category" and can.votes:
+            treatments[name] = "voted (category)"
+        elif can.copies:
+            treatments[name] = "crossed" if is_crossed else "copied"
+        else:
+            treatments[name] = TREATMENTS[kind]
     treatments[source.target] = "the class"
 
     groups = defaultdict(list)
@@ -76,11 +86,13 @@ def _treatments(resampling: Resampling) -> Table:
     columns = (Column(title, overflow="fold") for title in ("Columns", "Type", "In new rows"))
     table = Table(*columns, box=box.SIMPLE_HEAD)
     for (treatment, kind), names in groups.items():
-        more = (
-            f" and {len(names) - MOST_NAMES_SHOWN:,} more" if len(names) > MOST_NAMES_SHOWN else ""
-        )
-        table.add_row(", ".join(names[:MOST_NAMES_SHOWN]) + more, _printable(kind), treatment)
+        table.add_row(_listed(names), _printable(kind), treatment)
     return table
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - MOST_NAMES_SHOWN:,} more" if len(names) > MOST_NAMES_SHOWN else ""
+    return ", ".join(names[:MOST_NAMES_SHOWN]) + more
 
 
 def _printable(value: object) -> str:

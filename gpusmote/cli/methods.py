@@ -10,7 +10,13 @@ from gpusmote.core.sampler import BaseSampler
 from gpusmote.core.strategy import NAMES
 from gpusmote.samplers.registry import SAMPLERS
 
-HAVE_OPTIONS = ("sampling_strategy", "random_state", "categorical_features", "device")
+HAVE_OPTIONS = (
+    "sampling_strategy",
+    "random_state",
+    "categorical_features",
+    "continuous_features",
+    "device",
+)
 
 
 def parameters_of(method: str) -> list[str]:

@@ -40,19 +40,23 @@ def run(options: Namespace) -> int:
         target = Target(source, options.lookalikes, advance)
     if isinstance(strategy, dict):
         strategy = by_class(strategy, list(target.counts))
-    sampler.set_params(sampling_strategy=strategy)
+    continuous = source.named("--continuous", options.continuous, source.schema.names) or None
+    sampler.set_params(sampling_strategy=strategy, continuous_features=continuous)
     resampling = Resampling(sampler, source, target, as_text=out_format.is_text)
-    if options.mark in source.schema.names:
-        raise ValueError(f"The input has a column {options.mark!r}. Give --mark another name.")
+    added: list[pa.Field] = []
+    for option, kind in ("mark", pa.bool_()), ("donor", pa.int64()):
+        if (name := getattr(options, option)) in [*source.schema.names, *(f.name for f in added)]:
+            raise ValueError(f"The output has a column {name!r}. Give --{option} another name.")
+        added += [] if name is None else [pa.field(name, kind)]
 
     n_rows = resampling.job.n_rows + resampling.job.new.n_rows
-    schema = output_schema(source.schema, n_rows, options.mark)
+    schema = output_schema(source.schema, n_rows, added)
     try:
         with (
             progress_bar("Writing", n_rows, options.quiet) as advance,
             atomic_file(options.output, options.force) as file,
         ):
-            tables = _tables(resampling, options.mark, advance)
+            tables = _tables(resampling, options, advance)
             _write(file, out_format, schema, tables, source.compression)
     except OSError as error:
         raise ValueError(f"Cannot write {options.output}: {error.strerror or error}.") from error
@@ -85,13 +89,15 @@ def _open(options: Namespace) -> Source:
 
 
 def _tables(
-    resampling: Resampling, mark: str | None, advance: Callable[[int], None]
+    resampling: Resampling, options: Namespace, advance: Callable[[int], None]
 ) -> Iterator[pa.Table]:
     for is_new, tables in (False, resampling.original_rows), (True, resampling.new_rows):
-        for table in tables():
-            yield (
-                table if mark is None else table.append_column(mark, pa.repeat(is_new, len(table)))
-            )
+        for table, sources in tables():
+            if options.mark is not None:
+                table = table.append_column(options.mark, pa.repeat(is_new, len(table)))
+            if options.donor is not None:
+                table = table.append_column(options.donor, pa.array(sources))
+            yield table
             advance(len(table))
 
 

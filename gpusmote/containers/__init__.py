@@ -13,7 +13,7 @@ from gpusmote.containers.choice import ColumnChoice
 from gpusmote.containers.formats import Frame, split
 from gpusmote.containers.frames import FrameTable
 from gpusmote.containers.labels import LabelRows, Labels, array_codes, frame_codes
-from gpusmote.containers.schema import Schema, column_types
+from gpusmote.containers.schema import Schema, column_types, whole_columns
 from gpusmote.containers.sparse import SparseTable, canonical
 from gpusmote.containers.summary import ColumnSummary
 from gpusmote.containers.table import Table
@@ -56,7 +56,14 @@ def open_table(
         for storage, positions in kind.storages(data, ~is_category, summary).items()
         for column_type, at in column_types(storage, np.asarray(positions), summary, is_continuous)
     }
-    return kind(data, home, wrapper, Schema(data.shape[1], names, typed))
+    is_whole = whole_columns(summary, is_continuous)
+    schema = Schema(data.shape[1], names, typed, is_whole, is_category)
+    if not isinstance(choice.continuous, str | None):
+        is_continuous[schema.numeric] = False
+        if is_continuous.any():
+            column = schema.describe(int(is_continuous.argmax()))
+            raise ValueError(f"continuous_features names {column}, which does not hold numbers.")
+    return kind(data, home, wrapper, schema)
 
 
 def open_labels(y: Any, n_jobs: int | None) -> Labels:

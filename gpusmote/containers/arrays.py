@@ -7,13 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
+from gpusmote._utils.columns import columns_of, set_columns
 from gpusmote.backends import Array, Backend, HostArray, to_host
-from gpusmote.backends.records import ValueSummary
+from gpusmote.backends.records import Parents, ValueSummary
 from gpusmote.containers.columns import Column
 from gpusmote.containers.columns.numpy import PlainColumn
 from gpusmote.containers.dense import DenseOutput
 from gpusmote.containers.encoding import Encoding, Raw
-from gpusmote.containers.schema import Group, Schema, as_index
+from gpusmote.containers.schema import Group, Schema
 from gpusmote.containers.summary import ColumnSummary
 from gpusmote.containers.table import Layout, Synthesis, Table
 
@@ -27,7 +28,7 @@ def codes_of(xp: Any, cells: Array) -> Array:
 class ArrayTable(Table):
     @staticmethod
     def summarise(data: Any, home: Backend, wanted: HostArray, decided: HostArray) -> ColumnSummary:
-        if data.dtype.kind in "iu" and (wanted & ~decided).any():
+        if data.dtype.kind in "fiu" and (wanted & ~decided).any():
             return ColumnSummary.of_matrix(home.summarise(data))
         return ColumnSummary.of_matrix(ValueSummary.of_nothing(len(wanted)))
 
@@ -38,14 +39,14 @@ class ArrayTable(Table):
         return self.wrapper.data(self.data)
 
     def read(self) -> list[Raw]:
-        return [Raw(self.data[:, as_index(group.positions)]) for group in self.schema.groups]
+        return [Raw(columns_of(self.data, group.positions)) for group in self.schema.groups]
 
     def columns(self, positions: Sequence[int]) -> list[Column]:
         cells = self.data[:, self.home.asarray(np.array(positions, np.int64))]
         return list(map(PlainColumn, to_host(cells).T))
 
-    def category_codes(self) -> Array:
-        return codes_of(self.home.xp, self.data[:, as_index(self.schema.categories)])
+    def category_codes(self, *, strict: bool = True) -> Array:
+        return codes_of(self.home.xp, columns_of(self.data, self.schema.categories))
 
     def with_votes(self, votes: Array) -> Self:
         voted, categories = self.data.copy(), self.home.asarray(self.schema.categories)
@@ -93,14 +94,17 @@ class ArrayOutput(DenseOutput):
     def copying_originals(self) -> AbstractContextManager[None]:
         return self.home.copying(self.originals)
 
-    def take_from_donors(self, rows: slice, donors: Array) -> None:
-        if self.synthesis and self.donors.shape[1] < self.schema.n_columns:
-            self.new[rows, self.synthesis.donor_positions] = self.home.gather(self.donors, donors)
+    def take_cells(self, rows: slice, parents: Parents) -> None:
+        if parents.partners is not None:
+            self.home.take_crossed(self.new[rows], self.donors, parents)
+        elif self.synthesis and self.donors.shape[1] < self.schema.n_columns:
+            cells = self.home.gather(self.donors, parents.donors)
+            set_columns(self.new[rows], self.synthesis.donor_positions, cells)
         else:
-            self.home.take_rows(self.new[rows], self.donors, donors)
+            self.home.take_rows(self.new[rows], self.donors, parents.donors)
 
     def store(self, group: Group, rows: slice, values: Array) -> None:
-        self.new[rows, as_index(group.positions)] = values
+        set_columns(self.new[rows], group.positions, values)
 
     def finish(self) -> Array:
         return self.array

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gpusmote._utils.columns import as_index, columns_of, set_columns
 from gpusmote.backends import Array, Backend, HostArray
 from gpusmote.containers.encoding import Encoding
-from gpusmote.containers.schema import Group, Schema, as_index
+from gpusmote.containers.schema import Group, Schema
 from gpusmote.core.random import Purpose, Runs
 
 
@@ -20,15 +21,50 @@ class MissingCells(NamedTuple):
     @classmethod
     def of(cls, home: Backend, encoding: Encoding, points: Array) -> "MissingCells | None":
         slots = np.flatnonzero(encoding.extremes.has_missing.any(axis=0))
-        return cls(slots, home.xp.isnan(points[:, as_index(slots)])) if len(slots) else None
+        return cls(slots, home.xp.isnan(columns_of(points, slots))) if len(slots) else None
 
     def copy_to(self, home: Backend, values: Array, donors: Array) -> None:
         """Make new cells missing where their donors' are."""
         mask = home.gather(self.mask, donors)
         if mask.shape != values.shape:
             mask, narrow = home.xp.zeros(values.shape, bool), mask
-            mask[:, as_index(self.slots)] = narrow
+            set_columns(mask, self.slots, narrow)
         home.xp.copyto(values, np.nan, where=mask)
+
+
+class Rounding(NamedTuple):
+    """Rounds up with a probability equal to the fraction, so that a column's mean is kept.
+
+    A row's word times a column's odd multiplier is uniform, and all but independent between
+    columns. So rounding costs one Philox word a row, and any cell's word can be had alone.
+    """
+
+    slots: HostArray
+    multipliers: Array  # for each class and numeric column
+
+    @classmethod
+    def of(cls, home: Backend, schema: Schema, runs: Runs) -> "Rounding | None":
+        """``runs`` covers every class."""
+        if not len(slots := schema.is_rounded.nonzero()[0]):
+            return None
+        firsts = runs._replace(starts=[0] * len(runs.starts), lengths=[1] * len(runs.starts))
+        words = home.words(firsts.of(Purpose.ROUNDING_MULTIPLIERS), len(schema.numeric))
+        return cls(slots, words | 1)
+
+    def apply(self, home: Backend, values: Array, runs: Runs) -> None:
+        multipliers = columns_of(self.multipliers[runs.classes], self.slots)
+        words = home.words(runs.of(Purpose.ROUNDING), 1) * home.per_row(multipliers, runs.lengths)
+        cells = columns_of(values, self.slots)
+        round_at_random(home.xp, cells, words)
+        if not isinstance(as_index(self.slots), slice):
+            set_columns(values, self.slots, cells)
+
+
+def round_at_random(xp: Any, values: Array, words: Array) -> None:
+    whole = xp.floor(values)
+    values -= whole
+    values *= 2.0**32
+    xp.add(whole, words < values, out=values)
 
 
 @dataclass(frozen=True)
@@ -40,74 +76,31 @@ class Decoder:
     high: Array
     offsets: Array | None
     scales: Array | None
-    multipliers: Array | None
 
-    def decode(self, home: Backend, encoded: Array, runs: Runs, row_words: Array | None) -> Array:
+    @classmethod
+    def of(cls, home: Backend, encoding: Encoding, group: Group, bounded: HostArray) -> "Decoder":
+        """Cells are held to their class's range where it is ``bounded``, or else to the dtype's."""
+        low, high = home.asarray(_limits(encoding, group, bounded[:, None]))
+        offsets, scales = encoding.offsets(group), encoding.scales
+        offsets = None if offsets is None else home.asarray((offsets % 2**64).astype(np.uint64))
+        scales = None if scales is None else home.asarray(scales[:, group.slots])
+        return cls(group, low, high, offsets, scales)
+
+    def decode(self, home: Backend, encoded: Array, runs: Runs) -> Array:
         """The group's cells, ready to assign. Missing integers come out as the lower limit."""
 
         def per_row(per_class: Array) -> Array:
             return home.per_row(per_class[runs.classes], runs.lengths)
 
-        xp, values = home.xp, encoded[:, as_index(self.group.slots)]
-        if self.multipliers is None:
-            values = xp.minimum(xp.maximum(values, per_row(self.low)), per_row(self.high))
-            return values if self.scales is None else values / per_row(self.scales)
-        values = round_at_random(xp, values, row_words * per_row(self.multipliers))
-        xp.fmin(xp.fmax(values, per_row(self.low), out=values), per_row(self.high), out=values)
+        xp, values = home.xp, columns_of(encoded, self.group.slots)
+        is_float = self.group.type.storage.dtype.kind == "f"
+        at_least, at_most = (xp.maximum, xp.minimum) if is_float else (xp.fmax, xp.fmin)
+        at_most(at_least(values, per_row(self.low), out=values), per_row(self.high), out=values)
         if self.offsets is None:
-            return values
+            return values if self.scales is None else values / per_row(self.scales)
         size, offsets = xp.abs(values).astype(np.uint64), per_row(self.offsets)
         exact = xp.where(values < 0, offsets - size, offsets + size)
         return exact.astype(self.group.type.storage.dtype)
-
-
-def decoders(home: Backend, encoding: Encoding, bounded: HostArray, runs: Runs) -> list[Decoder]:
-    """None are needed for the identity. ``runs`` covers every class.
-
-    Cells are held to their class's range where it is ``bounded``, and otherwise to their dtype's.
-    """
-    if encoding.is_identity:
-        return []
-    groups, found = encoding.schema.numeric_groups, []
-    is_rounded = [group.type.storage.dtype.kind != "f" for group in groups]
-    multipliers: Array = any(is_rounded) and rounding_multipliers(home, runs, encoding.schema)
-    for group, rounds in zip(groups, is_rounded, strict=True):
-        low, high = home.asarray(_limits(encoding, group, bounded[:, None]))
-        offsets, scales, slots = encoding.offsets(group), encoding.scales, as_index(group.slots)
-        found.append(
-            Decoder(
-                group,
-                low,
-                high,
-                None if offsets is None else home.asarray((offsets % 2**64).astype(np.uint64)),
-                None if scales is None else home.asarray(scales[:, slots]),
-                multipliers[:, slots] if rounds else None,
-            )
-        )
-    return found
-
-
-def rounding_multipliers(home: Backend, runs: Runs, schema: Schema) -> Array:
-    """One odd number per class of ``runs`` and numeric column.
-
-    A row's rounding word times a column's multiplier is uniform, and all but independent between
-    columns. So rounding costs one Philox word a row, and any cell's word can be had alone.
-    """
-    first_rows = runs._replace(starts=[0] * len(runs.starts), lengths=[1] * len(runs.starts))
-    return home.words(first_rows.of(Purpose.ROUNDING_MULTIPLIERS), len(schema.numeric)) | 1
-
-
-def rounding_words(home: Backend, runs: Runs) -> Array:
-    return home.words(runs.of(Purpose.ROUNDING), 1)
-
-
-def round_at_random(xp: Any, values: Array, words: Array) -> Array:
-    """Round up with a probability equal to the fraction, so that the mean is kept."""
-    whole = xp.floor(values)
-    fraction = values - whole
-    fraction *= 2.0**32
-    whole += words < fraction
-    return whole
 
 
 def _limits(encoding: Encoding, group: Group, bounded: HostArray) -> Array:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 
 from gpusmote.backends import Array, Backend
-from gpusmote.containers.decoding import rounding_words
+from gpusmote.backends.records import Parents
 from gpusmote.containers.schema import Group, Schema
 from gpusmote.containers.table import Output, Synthesis
 from gpusmote.core.plans import Plan
@@ -22,8 +22,8 @@ class DenseOutput(Output):
         self.needs_donors = self.takes_cells or (synthesis and synthesis.missing) is not None
 
     @abstractmethod
-    def take_from_donors(self, rows: slice, donors: Array) -> None:
-        """Give these new rows their donors' cells."""
+    def take_cells(self, rows: slice, parents: Parents) -> None:
+        """Give these new rows their parents' cells."""
 
     @abstractmethod
     def store(self, group: Group, rows: slice, values: Array) -> None:
@@ -32,7 +32,7 @@ class DenseOutput(Output):
     def block_rows(self, plan: Plan) -> int:
         width = len(self.schema.numeric) if self.synthesis else 0
         scratch = plan.scratch_per_row + (32 + width) * self.needs_donors
-        if not self._is_direct(plan):
+        if not self._is_direct(plan) or (self.synthesis and self.synthesis.rounding):
             scratch += 40 * width
         return plan.backend.block_rows(max(width, self.schema.n_columns // 4), scratch)
 
@@ -40,13 +40,16 @@ class DenseOutput(Output):
         home, backend = self.home, plan.backend
         if self.needs_donors:
             with backend.activate():
-                donors = home.asarray(plan.donors.rows_of(runs))
+                parents = plan.parents(runs)
+            if backend.name != home.name:
+                arrays = [a if a is None else home.asarray(a) for a in parents[:-1]]
+                parents = Parents._make([*arrays, parents.threshold])
         if self.takes_cells:
-            self.take_from_donors(rows, donors)
+            self.take_cells(rows, parents)
         if self.synthesis is None:
             return
 
-        decoders, missing, _ = self.synthesis
+        rounding, decoders, missing, _ = self.synthesis
         with backend.activate():
             if self.direct is not None and self._is_direct(plan):
                 values = self.direct[rows]
@@ -57,12 +60,12 @@ class DenseOutput(Output):
             plan.fill(values, runs)
         values = home.asarray(values)
         if missing is not None:
-            missing.copy_to(home, values, donors)
+            missing.copy_to(home, values, parents.donors)
 
-        is_rounded = any(decoder.multipliers is not None for decoder in decoders)
-        words = rounding_words(home, runs) if is_rounded else None
+        if rounding is not None:
+            rounding.apply(home, values, runs)
         for decoder in decoders:
-            self.store(decoder.group, rows, decoder.decode(home, values, runs, words))
+            self.store(decoder.group, rows, decoder.decode(home, values, runs))
         if not decoders and not self._is_direct(plan):
             self.store(self.schema.numeric_groups[0], rows, values)
 

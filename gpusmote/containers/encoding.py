@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpusmote._utils.blocks import Segments
+from gpusmote._utils.columns import set_columns
 from gpusmote.backends import Array, Backend, HostArray
 from gpusmote.backends.records import Extremes
-from gpusmote.containers.schema import Group, Schema, as_index
+from gpusmote.containers.schema import Group, Schema
 
 LARGE_INTEGER = 2.0**40  # beyond this, float64 has too few bits left for the fraction
 HEADROOM = 2.0**-4
@@ -105,7 +106,7 @@ def encode(home: Backend, encoding: Encoding, raws: Sequence[Raw], classes: Segm
                 values = _exact_difference(xp, values, home.per_row(own, lengths))
             if missing is not None:
                 values = xp.where(missing, np.nan, values)
-            points[span, as_index(group.slots)] = values
+            set_columns(points[span], group.slots, values)
         if encoding.scales is not None:
             scales = home.per_row(home.asarray(encoding.scales[covered]), lengths)
             points[span, : len(schema.numeric)] *= scales

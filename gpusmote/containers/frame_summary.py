@@ -19,7 +19,11 @@ def summarise_frame(
 ) -> ColumnSummary:
     columns, (n_rows, width) = data.columns, data.shape
     storages = {at: s for at in np.flatnonzero(wanted).tolist() if (s := columns[at].storage())}
-    numbers = [at for at, s in storages.items() if s.is_integer and not decided[at]]
+    numbers = [
+        at
+        for at, s in storages.items()
+        if s.dtype.kind != "b" and not (s.ticks_per_day or decided[at])
+    ]
     values, has_clock = ValueSummary.of_nothing(width), np.zeros(width, bool)
     if numbers:
         rows = home.xp.arange(0, n_rows, -(-n_rows // PROBE_ROWS))

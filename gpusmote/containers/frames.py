@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 
+from gpusmote._utils.blocks import Segments
 from gpusmote.backends import Array, Backend, HostArray
+from gpusmote.backends.records import Parents
 from gpusmote.containers import times
 from gpusmote.containers.columns import Column, factorized
 from gpusmote.containers.columns.numpy import PlainColumn
@@ -16,6 +19,7 @@ from gpusmote.containers.dense import DenseOutput
 from gpusmote.containers.encoding import Raw
 from gpusmote.containers.formats import Format, Frame, parallel_cells
 from gpusmote.containers.frame_summary import summarise_frame
+from gpusmote.containers.labels import sorted_order
 from gpusmote.containers.schema import ColumnType, Group, Schema, Storage
 from gpusmote.containers.summary import ColumnSummary
 from gpusmote.containers.table import Layout, Synthesis, Table
@@ -66,12 +70,18 @@ class FrameTable(Table):
     def columns(self, positions: Sequence[int]) -> list[Column]:
         return [self.data.columns[position] for position in positions]
 
-    def category_codes(self) -> Array:
-        codes = [
-            factorized(self.data.columns[at], self.schema.describe(at))[0].astype(np.int64)
-            for at in self.schema.categories.tolist()
-        ]
-        return self.home.xp.stack(codes, axis=1)
+    def category_codes(self, *, strict: bool = True) -> Array:
+        xp = self.home.xp
+        found = xp.zeros((self.n_rows, len(self.schema.categories)), np.int64)
+        for index, position in enumerate(self.schema.categories.tolist()):
+            with nullcontext() if strict else suppress(ValueError):
+                codes, values = factorized(
+                    self.data.columns[position], self.schema.describe(position)
+                )
+                if codes.max() == 1 and sorted_order(list(values))[0]:
+                    codes = xp.where(codes < 0, codes, 1 - codes)
+                found[:, index] = codes
+        return found
 
     def with_votes(self, votes: Array) -> Self:
         columns = list(self.data.columns)
@@ -93,6 +103,15 @@ class FrameTable(Table):
         groups = self.schema.groups
         sizes = (group.type.storage.dtype.itemsize * len(group.slots) for group in groups)
         return sum(sizes) + len(self.schema.categories)
+
+    def class_bytes(self, classes: Segments) -> list[int]:
+        sizes = super().class_bytes(classes)
+        for column in self.columns(self.schema.categories.tolist()):
+            array = column.as_arrow()  # whose text and nested cells are copied, not shared
+            if array is not None and (array.type.num_buffers > 2 or array.type.num_fields):
+                for place, (start, stop) in enumerate(pairwise(classes.starts)):
+                    sizes[place] += array[start:stop].nbytes // (stop - start)
+        return sizes
 
 
 @dataclass(frozen=True)
@@ -124,7 +143,7 @@ class FrameOutput(DenseOutput):
             lead = original.n_rows if original and group.type.storage.in_place else 0
             matrix = xp.empty((lead + n_new, len(group.slots)), group.type.storage.dtype, "F")
             self.matrices[group.type], self.new[group.type] = matrix, matrix[lead:]
-        self.donors = xp.empty(n_new if self.takes_cells else 0, np.int64)
+        self.blocks: dict[int, Parents] = {}
         self.direct = next(iter(self.new.values())) if len(self.new) == 1 else None
 
     def copying_originals(self) -> AbstractContextManager[None]:
@@ -137,8 +156,8 @@ class FrameOutput(DenseOutput):
                     pairs += zip(targets, sources, strict=True)
         return self.home.copying(pairs)
 
-    def take_from_donors(self, rows: slice, donors: Array) -> None:
-        self.donors[rows] = donors
+    def take_cells(self, rows: slice, parents: Parents) -> None:
+        self.blocks[rows.start] = parents
 
     def store(self, group: Group, rows: slice, values: Array) -> None:
         self.new[group.type][rows] = values
@@ -155,17 +174,18 @@ class FrameOutput(DenseOutput):
             for index, position in enumerate(group.positions.tolist())
         }
         columns: dict[int, Column] = {}
+        parents = self._parents()
 
         def finish_column(position: int) -> None:
             if position not in synthesised:
-                new = layout.donors[position].take(self.donors)
+                new = layout.donors[position].take(parents.of_column(position))
             else:
                 kind, index = synthesised[position]
                 values = self.matrices[kind][:, index]
                 if kind.storage.in_place:
                     columns[position] = PlainColumn(values)
                     return
-                new = self._build(position, kind, values)
+                new = self._build(position, kind, values, parents.donors)
             columns[position] = (
                 self.original.data.columns[position].append(new) if self.original else new
             )
@@ -173,9 +193,17 @@ class FrameOutput(DenseOutput):
         self.home.run(finish_column, range(width), parallel_cells(self.n_new, width))
         return layout.format.join([columns[position] for position in range(width)])
 
-    def _build(self, position: int, kind: ColumnType, values: Array) -> Column:
+    def _parents(self) -> Parents:
+        """Of all the new rows, since a column is taken at once."""
+        xp, blocks = self.home.xp, [self.blocks.pop(start) for start in sorted(self.blocks)]
+        if len(blocks) < 2:
+            return blocks[0] if blocks else Parents(xp.empty(0, np.int64))
+        per_row = list(zip(*blocks, strict=True))[: 1 if blocks[0].partners is None else 3]
+        return Parents(*map(xp.concatenate, per_row), *blocks[0][len(per_row) :])
+
+    def _build(self, position: int, kind: ColumnType, values: Array, rows: Array) -> Column:
         like, donors = self.layout.empties[position], self.layout.donors.get(position)
         if kind.step > 1:
             values = times.to_ticks(self.home.xp, like, kind, values)
         built = like.build(values)
-        return built if donors is None else built.missing_as(donors.take(self.donors))
+        return built if donors is None else built.missing_as(donors.take(rows))

@@ -11,6 +11,8 @@ from gpusmote.containers.choice import describe
 from gpusmote.containers.summary import ColumnSummary
 
 SECONDS_PER_DAY = 86_400
+FLAG_ROWS = 30  # in fewer rows, a column may have only two values by accident
+FLAG_REACH = 2.0**64  # flags are never rescaled, so their differences must stay finite
 
 
 class Storage(NamedTuple):
@@ -54,9 +56,11 @@ class Schema:
         n_columns: int,
         names: Sequence[Any] | None,
         typed: Mapping[ColumnType, HostArray],
+        is_whole: HostArray,
+        named_categories: HostArray,
     ) -> None:
         self.n_columns = n_columns
-        self.names = names
+        self.names, self.named_categories = names, named_categories
         roles = np.full(n_columns, 2, np.uint8)
         for kind, positions in typed.items():
             roles[positions] = kind.is_flag
@@ -66,7 +70,12 @@ class Schema:
         slots[self.measured] = np.arange(len(self.measured))
         self.groups = [Group(kind, at, slots[at]) for kind, at in typed.items()]
         self.numeric_groups = [group for group in self.groups if not group.type.is_flag]
-        dtypes = [group.type.storage.dtype for group in self.numeric_groups]
+        self.is_rounded = is_whole[self.numeric]  # by slot
+        for group in self.numeric_groups:
+            if group.type.storage.dtype.kind != "f":
+                self.is_rounded[group.slots] = True
+        types = (group.type for group in self.groups)
+        dtypes = [t.storage.dtype for t in types if not t.is_flag or t.storage.dtype.kind == "f"]
         is_single = all(dtype.kind == "f" and dtype.itemsize <= 4 for dtype in dtypes)
         self.dtype: np.dtype[Any] = np.dtype(np.float32 if is_single else np.float64)
 
@@ -78,6 +87,19 @@ class Schema:
     @property
     def types(self) -> dict[ColumnType, list[int]]:
         return {group.type: group.positions.tolist() for group in self.groups}
+
+    def keys(self) -> Sequence[Any]:
+        """What users call the columns: their names if those all differ, or else their positions."""
+        is_named = self.names is not None and len(set(self.names)) == self.n_columns
+        return self.names if self.names and is_named else range(self.n_columns)
+
+    def kinds(self) -> list[str]:
+        kinds = np.full(self.n_columns, "category", object)
+        kinds[self.numeric] = np.where(self.is_rounded, "integer", "continuous")
+        for group in self.groups:
+            if group.type.is_flag or group.type.storage.ticks_per_day:
+                kinds[group.positions] = "flag" if group.type.is_flag else "time"
+        return list(kinds)
 
     def donor_positions(self, has_missing: HostArray) -> HostArray:
         """The columns that need donors' cells, given where each class has missing cells.
@@ -101,23 +123,34 @@ class Schema:
         return describe(position, self.names)
 
 
-def as_index(positions: HostArray) -> slice | HostArray:
-    """Ascending positions as a slice where they are adjacent, so that indexing gives a view."""
-    first, last = int(positions[0]), int(positions[-1])
-    return slice(first, last + 1) if last - first + 1 == len(positions) else positions
-
-
 def column_types(
     storage: Storage, positions: HostArray, summary: ColumnSummary, is_continuous: HostArray
 ) -> Iterator[tuple[ColumnType, HostArray]]:
     """Sort the columns of one storage by what their values show them to be."""
-    low, high, _, has_third, has_fraction = (field[positions] for field in summary.values)
-    is_binary = ~has_third & (low >= 0) & (high <= 1) & ~is_continuous[positions]
-    is_flag = (storage.dtype.kind == "b") | is_binary & storage.is_integer
-    steps = np.ones(len(positions), np.int64)
+    is_flag = np.full(len(positions), storage.dtype.kind == "b")
+    if (has_few := ~(summary.values.has_third | is_continuous)[positions]).any():
+        low, high, n_present, _, has_fraction = (field[positions] for field in summary.values)
+        is_binary = (low >= 0) & (high <= 1) & ~has_fraction & (not storage.ticks_per_day)
+        is_pair = (
+            (low < high) & (n_present >= FLAG_ROWS) & (low > -FLAG_REACH) & (high < FLAG_REACH)
+        )
+        # Floats that never vary lose nothing as numbers, and those need no donors.
+        is_flag |= has_few & (is_pair | is_binary & ((low < high) | storage.is_integer))
+    codes = is_flag + 2
     if storage.ticks_per_day:
-        steps[~has_fraction] = max(1, storage.ticks_per_day // SECONDS_PER_DAY)
-        steps[~summary.has_clock[positions]] = storage.ticks_per_day
-    codes = 2 * steps + is_flag
+        second = max(1, storage.ticks_per_day // SECONDS_PER_DAY)
+        steps = np.where(summary.values.has_fraction[positions], 1, second)
+        codes = is_flag + 2 * np.where(summary.has_clock[positions], steps, storage.ticks_per_day)
     for code in sorted(set(codes.tolist())):
         yield ColumnType(storage, bool(code % 2), code // 2), positions[codes == code]
+
+
+def whole_columns(summary: ColumnSummary, is_continuous: HostArray) -> HostArray:
+    """Which hold only whole numbers. Rounding a constant matters only in keeping them adjacent."""
+    low, high, _, has_third, has_fraction = summary.values
+    is_whole = ~(has_fraction | is_continuous)
+    return (
+        is_whole
+        if is_whole.any() and (is_whole & (has_third | (low < high))).any()
+        else is_whole & False
+    )

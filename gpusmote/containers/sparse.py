@@ -10,17 +10,17 @@ from scipy import sparse
 
 from gpusmote._utils.blocks import Segments
 from gpusmote.backends import Array, Backend, HostArray
-from gpusmote.backends.records import Extremes, ValueSummary
-from gpusmote.containers import decoding
+from gpusmote.backends.records import Extremes, Parents, ValueSummary
 from gpusmote.containers.arrays import codes_of
 from gpusmote.containers.columns import Column
 from gpusmote.containers.columns.numpy import PlainColumn
+from gpusmote.containers.decoding import Rounding, round_at_random
 from gpusmote.containers.encoding import Encoding, Raw, refuse_infinity
 from gpusmote.containers.schema import Schema
 from gpusmote.containers.summary import ColumnSummary
 from gpusmote.containers.table import Layout, Output, Synthesis, Table
 from gpusmote.core.plans import EdgePlan, Plan
-from gpusmote.core.random import Runs
+from gpusmote.core.random import Purpose, Runs
 
 
 def canonical(matrix: Any) -> Any:
@@ -37,9 +37,23 @@ class SparseTable(Table):
 
     @staticmethod
     def summarise(data: Any, home: Backend, wanted: HostArray, decided: HostArray) -> ColumnSummary:
-        summary = ValueSummary.of_nothing(len(wanted))
-        if data.dtype.kind in "iu" and (wanted & ~decided).any():
-            summary.has_third[data.indices[(data.data < 0) | (data.data > 1)]] = True
+        summary, columns, entries = ValueSummary.of_nothing(len(wanted)), data.indices, data.data
+        if data.dtype.kind in "fiu" and (wanted & ~decided).any():
+            low, high, n_present, has_third, has_fraction = summary
+            entries = entries.astype(np.float64, copy=False)
+            has_zero = np.bincount(columns, minlength=len(low)) < data.shape[0]
+            low[has_zero] = high[has_zero] = 0
+            n_present += data.shape[0]
+            if (is_missing := np.isnan(entries)).any():
+                n_present -= np.bincount(columns[is_missing], minlength=len(low))
+                columns, entries = columns[~is_missing], entries[~is_missing]
+            np.minimum.at(low, columns, entries)
+            np.maximum.at(high, columns, entries)
+            has_third |= has_zero & (low < 0) & (high > 0)
+            has_third[columns[(low.take(columns) < entries) & (entries < high.take(columns))]] = (
+                True
+            )
+            has_fraction[columns[np.floor(entries) < entries]] = True
         return ColumnSummary.of_matrix(summary)
 
     def take(self, rows: Array) -> Self:
@@ -88,7 +102,12 @@ class SparseTable(Table):
     def encode(self, encoding: Encoding) -> Array:
         return self.encode_classes(Segments([self.n_rows]), None)[0]
 
-    def category_codes(self) -> Array:
+    def limits(self, encoding: Encoding) -> HostArray:
+        every = np.ones(self.schema.n_columns, bool)
+        low, high, *_ = self.summarise(self.data, self.home, every, ~every).values
+        return np.array([low, high])[:, self.schema.numeric]
+
+    def category_codes(self, *, strict: bool = True) -> Array:
         return codes_of(np, self.data[:, self.schema.categories].toarray())
 
     def with_votes(self, votes: Array) -> Self:
@@ -100,16 +119,19 @@ class SparseTable(Table):
         )
 
     def layout(self, donors: Self, synthesis: Synthesis | None) -> Layout:
-        return SparseLayout(self.home, self.schema, donors.data)
+        return SparseLayout(
+            self.home, self.schema, synthesis.rounding if synthesis else None, donors.data
+        )
 
     def bytes_per_row(self) -> int:
-        return 4 + int(self.data.nnz * (self.data.dtype.itemsize + 4) / self.n_rows)
+        return 4 + int(self.data.nnz * (self.data.dtype.itemsize + 4) / max(1, self.n_rows))
 
 
 @dataclass(frozen=True)
 class SparseLayout(Layout):
     home: Backend
     schema: Schema
+    rounding: Rounding | None
     donors: Any
 
     def output(self, n_new: int, original: SparseTable | None) -> "SparseOutput":
@@ -133,7 +155,7 @@ class SparseOutput(Output):
     def write(self, plan: Plan, runs: Runs, rows: slice) -> None:
         schema = self.layout.schema
         if not isinstance(plan, EdgePlan):
-            block = self.layout.donors[plan.donors.rows_of(runs)]
+            block = self._take(plan.parents(runs))
         else:
             block = self._interpolate(plan, runs)
             if len(schema.numeric) < schema.n_columns:
@@ -141,6 +163,18 @@ class SparseOutput(Output):
                 donors = self.layout.donors[plan.donors.rows_of(runs)]
                 block = _interleave([block, donors[:, rest]], schema.numeric, rest)
         self.blocks[rows.start] = block
+
+    def _take(self, parents: Parents) -> Any:
+        block = self.layout.donors[parents.donors]
+        if parents.partners is None:
+            return block
+        entries = []
+        for is_partner, part in enumerate([block, self.layout.donors[parents.partners]]):
+            rows = _entry_rows(part)
+            kept = np.flatnonzero(parents.is_crossed(rows, part.indices) == is_partner)
+            entries.append((part.data[kept], rows[kept], part.indices[kept]))
+        data, *places = map(np.concatenate, zip(*entries, strict=True))
+        return sparse.csr_array((data, tuple(places)), block.shape)
 
     def _interpolate(self, plan: EdgePlan, runs: Runs) -> Any:
         home, dtype = self.layout.home, self.layout.donors.dtype
@@ -154,12 +188,17 @@ class SparseOutput(Output):
             gaps = gaps + cell_gaps[rows, steps.indices] * edges.widths[rows]
         steps.data = gaps * np.where(np.isnan(steps.data), 0, steps.data)
         block = donors + steps
-        if dtype.kind != "f":
-            words = decoding.rounding_words(home, runs)[_entry_rows(block), 0]
-            words *= decoding.rounding_multipliers(home, runs, self.layout.schema)[0, block.indices]
-            block.data = decoding.round_at_random(np, block.data, words)
-            block.data.clip(np.iinfo(dtype).min, np.iinfo(dtype).max, out=block.data)
-            block.eliminate_zeros()
+        if plan.limits is not None:
+            block.data.clip(*plan.limits[:, block.indices], out=block.data)
+        if (rounding := self.layout.rounding) is not None:
+            words = home.words(runs.of(Purpose.ROUNDING), 1)[_entry_rows(block), 0]
+            words *= rounding.multipliers[runs.classes.start, block.indices]
+            at = self.layout.schema.is_rounded[block.indices]
+            cells = block.data[at]
+            round_at_random(np, cells, words[at])
+            limits = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
+            block.data[at] = cells.clip(limits.min, limits.max)
+        block.eliminate_zeros()
         return block.astype(dtype, copy=False)
 
     def finish(self) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 from gpusmote._utils.blocks import Segments
 from gpusmote.backends import Array, Backend, HostArray
 from gpusmote.containers.columns import Column
-from gpusmote.containers.decoding import Decoder, MissingCells
+from gpusmote.containers.decoding import Decoder, MissingCells, Rounding
 from gpusmote.containers.encoding import Encoding, Raw, encode, exact_ranges, refuse_infinity
 from gpusmote.containers.schema import Schema, Storage
 from gpusmote.containers.summary import ColumnSummary
@@ -23,6 +23,7 @@ from gpusmote.core.random import Runs
 class Synthesis(NamedTuple):
     """What turns the floats that a plan writes into cells."""
 
+    rounding: Rounding | None
     decoders: Sequence[Decoder]  # none where the floats are the cells
     missing: MissingCells | None  # for a plan that does not carry its donors' missing cells over
     donor_positions: HostArray
@@ -71,8 +72,11 @@ class Table(ABC):
         """These columns, each by itself."""
 
     @abstractmethod
-    def category_codes(self) -> Array:
-        """Per category column, integers that are equal where the cells are. Missing is -1."""
+    def category_codes(self, *, strict: bool = True) -> Array:
+        """Per category column, integers that are equal where the cells are. Missing is -1.
+
+        Of two values, the greater is 1. Unless ``strict``, values that cannot be compared are 0.
+        """
 
     @abstractmethod
     def with_votes(self, votes: Array) -> Self:
@@ -88,6 +92,10 @@ class Table(ABC):
     @abstractmethod
     def bytes_per_row(self) -> int:
         """The size of an output row, or a lower bound."""
+
+    def class_bytes(self, classes: Segments) -> list[int]:
+        """The same for a new row of each class, whose text may be far longer than most."""
+        return [self.bytes_per_row()] * len(classes)
 
     def telling_positions(self) -> HostArray:
         """The columns that read as numbers, those likely to show most first."""
@@ -108,6 +116,12 @@ class Table(ABC):
         low, high, _ = self.home.extremes(points[:, : len(self.schema.numeric)])
         refuse_infinity(self.schema, ((low == -np.inf) | (high == np.inf))[None], None)
         return points
+
+    def limits(self, encoding: Encoding) -> HostArray:
+        """The lowest and highest encoded value of each numeric column, over all rows."""
+        values = self._floats(encoding)[:, : len(self.schema.numeric)]
+        limits: HostArray = self.home.extremes(values).limits()
+        return limits
 
     def _floats(self, encoding: Encoding) -> Array:
         return encode(self.home, encoding, self.read(), Segments([self.n_rows]))

@@ -1,7 +1,9 @@
 """What a sampler needs and what it can do: all that the rest of the library knows of it."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Any
 
 from sklearn.utils import InputTags, Tags, TargetTags
 
@@ -24,7 +26,9 @@ class Capabilities:
     votes: bool = False  # categories are chosen among neighbours, not taken from the donor
     stays_in_class_range: bool = True
     is_bit_exact: bool = False  # between the CPU and a GPU
-    class_attributes: tuple[str, ...] = ()  # fitted dicts, with an entry for each minority
+    # Fitted attributes that are there even if no class grows, with what makes them empty.
+    empty_attributes: Mapping[str, Callable[[], Any]] = field(default_factory=dict)
+    revealing_attributes: tuple[str, ...] = ()  # fitted ones that hold values of real rows
 
     def tags(self) -> Tags:
         """scikit-learn's estimator tags, with the fields that imbalanced-learn adds."""

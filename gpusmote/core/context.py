@@ -29,6 +29,7 @@ class Outcome(NamedTuple):
     plans: Sequence[Plan] = ()
     kept: Array | None = None  # the input rows that stay, ascending; None for all
     attributes: Mapping[str, Any] = MappingProxyType({})
+    warnings: Sequence[str] = ()
 
 
 class Minorities(NamedTuple):
@@ -80,6 +81,14 @@ class Fit:
         expected = self.rows if len(self.job.minorities) > FEW_CLASSES else None
         return NeighborIndex.of(self.backend, points, self.schema.time_slots, expected=expected)
 
+    @cached_property
+    def table_limits(self) -> HostArray:
+        return self.limits(Encoding.plain(self.schema))
+
+    def limits(self, encoding: Encoding) -> HostArray:
+        with self.chunk.table.home.activate():
+            return self.chunk.table.limits(encoding)
+
     def __iter__(self) -> Iterator["Minority"]:
         return (Minority(self, place) for place in range(len(self.job.minorities)))
 
@@ -94,10 +103,10 @@ class Fit:
         with self.chunk.table.home.activate():
             return self.backend.asarray(self._take(rows).encode(encoding))
 
-    def category_codes(self, rows: Array | None = None) -> Array:
+    def category_codes(self, rows: Array | None = None, *, strict: bool = True) -> Array:
         """Per category column, integers that are equal where the cells are. Missing is -1."""
         with self.chunk.table.home.activate():
-            return self.backend.asarray(self._take(rows).category_codes())
+            return self.backend.asarray(self._take(rows).category_codes(strict=strict))
 
     def _take(self, rows: Array | None) -> Table:
         table = self.chunk.table
@@ -143,6 +152,16 @@ class Minority:
     def table_points(self, rows: Array | None = None) -> Array:
         """Any rows of the table, or all, encoded as ``points`` is."""
         return self.fit.table_points(self.encoding, rows)
+
+    def limits(self, clip: bool) -> Array:
+        """Two rows: each numeric column's range over the whole table, or else that of floats."""
+        dtype, width = self.schema.dtype, len(self.schema.numeric)
+        limits = np.outer([-1, 1], np.full(width, np.finfo(dtype).max))
+        if clip:
+            limits = (
+                self.fit.table_limits if self.encoding.is_plain else self.fit.limits(self.encoding)
+            )
+        return self.backend.asarray(limits.astype(dtype))
 
     def other_rows(self) -> Array:
         """The sample of other classes' rows that the sampler asks for, as rows of the table."""

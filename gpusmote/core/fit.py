@@ -10,9 +10,10 @@ from gpusmote._utils.memory import room_to_fit
 from gpusmote._utils.tracing import stage
 from gpusmote.backends import Array, Backend, HostArray, backend_for
 from gpusmote.containers import open_labels
-from gpusmote.containers.decoding import MissingCells, decoders
+from gpusmote.containers.decoding import Decoder, MissingCells, Rounding
 from gpusmote.containers.encoding import Encoding, encode
 from gpusmote.containers.table import Layout, Synthesis, Table
+from gpusmote.core import advice
 from gpusmote.core.capabilities import Reads
 from gpusmote.core.context import Fit, Minorities, Outcome
 from gpusmote.core.job import Chunk, Job, open_features
@@ -42,28 +43,28 @@ def fit(job: Job, chunk: Chunk, minorities: Minorities | None = None) -> Result:
         minorities = minorities or read_minorities(job, table, home.asarray(rows), sizes)
         context = Fit(job, backend, chunk, minorities)
         with stage("plan"), backend.activate():
-            (plans, kept, attributes), warnings = _decide(context)
+            plans, kept, attributes, warnings = _decide(context)
+            warnings = [*warnings, *advice.on_fit(context, plans)]
         layout = _layout(context, plans)
+        row_bytes = [table.bytes_per_row()] * len(job.new)
+        if minorities.rows is not None:  # its table has every column
+            row_bytes = minorities.table.class_bytes(job.sizes)
         kept = None if kept is None else home.asarray(kept)
 
-    by_class: dict[str, dict[Any, Any]] = {
-        name: {} for name in sampler.capabilities.class_attributes
-    }
+    by_class = {name: empty() for name, empty in sampler.capabilities.empty_attributes.items()}
     for label, plan in zip(job.minorities, plans, strict=False):
         for name, value in plan.attributes.items():
             by_class[name][label] = value
-        if plan.donors.warnings:
-            size, notes = job.counts[label], "; ".join(plan.donors.warnings)
-            warnings.append(f"Class {label!r} has {size} row(s): {notes}.")
 
     new = NewRows(
         home,
         table.wrapper,
-        table.bytes_per_row(),
+        row_bytes,
         job.new,
         job.runs,
         plans,
         layout,
+        job.sizes,
         examples,
         minorities.rows,
         row_numbers,
@@ -126,15 +127,15 @@ def tally(job: Job, minorities: Minorities, sizes: Segments) -> HostArray:
         return job.sampler._tally(backend, values, sizes, extremes)
 
 
-def _decide(context: Fit) -> tuple[Outcome, list[str]]:
-    """The sampler's outcome, unless there is nothing for it to do; and any warning."""
+def _decide(context: Fit) -> Outcome:
+    """The sampler's outcome, unless there is nothing for it to do."""
     sampler, can = context.job.sampler, context.job.sampler.capabilities
     if can.adds_rows and not context.job.minorities:
-        return Outcome(), []
+        return Outcome()
     if len(context.schema.numeric) or can.copies or can.votes or not can.adds_rows:
-        return sampler._resample(context), []
+        return sampler._resample(context)
     warning = f"X has no numeric column to synthesise, so {type(sampler).__name__} copies rows."
-    return Outcome([CopyPlan(context.donors())]), [warning]
+    return Outcome([CopyPlan(context.donors())], warnings=[warning])
 
 
 def _layout(context: Fit, plans: Sequence[Plan]) -> Layout:
@@ -147,9 +148,11 @@ def _layout(context: Fit, plans: Sequence[Plan]) -> Layout:
     starts = zip(plans, job.sizes.starts, strict=False)
     if votes := [home.asarray(p.votes) + first for p, first in starts if p.votes is not None]:
         donors = donors.with_votes(home.xp.concatenate(votes))
-    if table.is_sparse or all(isinstance(plan, CopyPlan) for plan in plans):
+    if all(isinstance(plan, CopyPlan) for plan in plans):
         return table.layout(donors, None)
-    bounded = np.array([plan.bounded for plan in plans])
-    positions = table.schema.donor_positions(encoding.extremes.has_missing)
-    synthesis = Synthesis(decoders(home, encoding, bounded, job.runs), missing, positions)
-    return table.layout(donors, synthesis)
+    schema, bounded = table.schema, np.array([plan.bounded for plan in plans])
+    groups = [] if table.is_sparse or encoding.is_identity else schema.numeric_groups
+    decoders = [Decoder.of(home, encoding, group, bounded) for group in groups]
+    positions = schema.donor_positions(encoding.extremes.has_missing)
+    rounding = Rounding.of(home, schema, job.runs)
+    return table.layout(donors, Synthesis(rounding, decoders, missing, positions))

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gpusmote import containers
-from gpusmote._utils.blocks import Segments
+from gpusmote._utils.blocks import Segments, spaced
 from gpusmote._utils.tracing import stage
 from gpusmote.backends import Array, HostArray, to_host
 from gpusmote.containers.labels import Labels, sorted_order
@@ -160,8 +160,7 @@ class Job:
     def other_ranks(self, xp: Any, minority: int) -> Array:
         """The sample of rows outside a minority: evenly spaced, and counted among those rows."""
         n_others = self.n_rows - self.sizes.sizes[minority]
-        size = min(self.sampler._n_other_rows(), n_others)
-        return xp.arange(size) * n_others // max(1, size)
+        return spaced(xp, n_others, self.sampler._n_other_rows())
 
 
 def other_rows(xp: Any, class_rows: Array, ranks: Array) -> Array:

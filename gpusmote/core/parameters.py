@@ -82,6 +82,7 @@ def has_methods(*names: str) -> Rule:
 
 
 NONE = Rule("None", lambda value: value is None)
+BOOL = Rule("True or False", lambda value: isinstance(value, bool | np.bool_))
 DICT = Rule("a dict", lambda value: isinstance(value, Mapping))
 
 NEIGHBORS = integer(1) | has_methods("kneighbors", "n_neighbors")
@@ -99,10 +100,12 @@ RANDOM_STATE = (
         lambda value: isinstance(value, np.random.RandomState | np.random.Generator),
     )
 )
-COLUMNS = one_of("auto") | Rule(
+_COLUMN_LIST = Rule(
     "a list of names, positions or booleans",
     lambda value: isinstance(value, Collection) and not isinstance(value, str | bytes),
 )
+COLUMNS = one_of("auto") | _COLUMN_LIST
+CONTINUOUS_COLUMNS = NONE | one_of("all") | _COLUMN_LIST
 DEVICE = Rule(
     "'auto', 'cpu', 'cuda' or 'cuda:N'",
     lambda value: isinstance(value, str) and bool(re.fullmatch(r"auto|cpu|cuda(:\d+)?", value)),

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from gpusmote.backends import Array, Backend
-from gpusmote.backends.records import Edges
+from gpusmote.backends.records import Edges, Parents
 from gpusmote.core.donors import ClassDonors, Donors
 from gpusmote.core.random import Purpose, Runs
 
@@ -34,6 +34,22 @@ class Plan(ABC):
         """Bytes of temporaries that ``fill`` needs, which limits the size of a block."""
         return 64
 
+    @property
+    def n_partners(self) -> int:
+        return 0
+
+    @property
+    def n_parents(self) -> int:
+        return 1 + self.n_partners + (0 if self.votes is None else int(self.votes.shape[1]))
+
+    def partners_of(self, runs: Runs) -> Array | None:
+        """Each new row's partners, as rows of its class and then of ``other_rows``."""
+        return None
+
+    def parents(self, runs: Runs) -> Parents:
+        """Where real cells come from, as rows of all the minorities."""
+        return Parents(self.donors.rows_of(runs))
+
     @abstractmethod
     def fill(self, out: Array, runs: Runs) -> None:
         """Write the numeric columns of these new rows."""
@@ -41,7 +57,7 @@ class Plan(ABC):
 
 @dataclass(frozen=True)
 class CopyPlan(Plan):
-    """Every column is the donor's."""
+    """Every cell is a real one."""
 
     def fill(self, out: Array, runs: Runs) -> None:
         raise TypeError("Copies are taken by the container, in its own dtypes.")
@@ -81,6 +97,13 @@ class PartnerPlan(Plan):
     source: Array  # the class's rows, then any ``other_rows``
     partners: Array  # (donors, choices): rows of the source
 
+    @property
+    def n_partners(self) -> int:
+        return 1
+
+    def partners_of(self, runs: Runs) -> Array:
+        return self.partners.take(self.donors.draw(runs)[1])[:, None]
+
 
 @dataclass(frozen=True)
 class EdgePlan(PartnerPlan):
@@ -90,6 +113,7 @@ class EdgePlan(PartnerPlan):
     gap_starts: Array | None = None  # like partners; None for 0
     gap_widths: Array | None = None  # like partners; None for 1
     per_cell: bool = False
+    limits: Array | None = None  # two rows: each column's lowest and highest value
 
     def edges(self, runs: Runs) -> Edges:
         xp, dtype, n = self.backend.xp, self.source.dtype, runs.n_rows
@@ -107,6 +131,8 @@ class EdgePlan(PartnerPlan):
 
     def fill(self, out: Array, runs: Runs) -> None:
         self.backend.fill_edges(out, runs, self.source, self.edges(runs))
+        if self.limits is not None:
+            self.backend.xp.clip(out, *self.limits, out=out)
 
 
 @dataclass(frozen=True)
@@ -132,6 +158,13 @@ class BlendPlan(PartnerPlan):
         partners = self.partners.take(choices).astype(np.int64, copy=False)
         gaps = draws[:, :3].astype(self.source.dtype, order="C")
         return Edges(self.donors.rows_at(places), partners, gaps, None, self.may_be_missing)
+
+    @property
+    def n_partners(self) -> int:
+        return 2 if self.other_rows is None else 3
+
+    def partners_of(self, runs: Runs) -> Array:
+        return self.edges(runs).partners[:, : self.n_partners]
 
     def fill(self, out: Array, runs: Runs) -> None:
         self.backend.fill_blends(out, self.source, self.edges(runs), self.limits)

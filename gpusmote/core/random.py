@@ -27,6 +27,7 @@ class Purpose(IntEnum):
     ROUNDING = 3
     ROUNDING_MULTIPLIERS = 4
     FIT = 5
+    PATTERNS = 6
 
 
 class Runs(NamedTuple):

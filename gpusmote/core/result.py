@@ -1,10 +1,12 @@
 """A result is the input rows that are kept, followed by new rows. Any range of it can be read."""
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import NotFittedError
 
 from gpusmote._utils.blocks import Segments
 from gpusmote._utils.memory import room_for
@@ -15,7 +17,7 @@ from gpusmote.containers.schema import Schema
 from gpusmote.containers.table import Layout, Table
 from gpusmote.containers.wrappers import Wrapper
 from gpusmote.core.job import Chunk
-from gpusmote.core.plans import Plan
+from gpusmote.core.plans import CopyPlan, Plan
 from gpusmote.core.random import Runs
 
 
@@ -25,11 +27,12 @@ class NewRows:
 
     home: Backend
     wrapper: Wrapper
-    bytes_per_row: int
+    bytes_per_row: Sequence[int]  # in each class
     classes: Segments
     runs: Runs  # all of them
     plans: Sequence[Plan]
-    layout: Layout
+    layout: Layout | None  # None once the real rows have been dropped
+    minorities: Segments
     labels: LabelRows  # one of each minority
     minority_rows: Array  # in the chunk that was fitted
     row_numbers: HostArray | None  # of that chunk, in the whole table
@@ -40,10 +43,13 @@ class NewRows:
 
     def write(self, rows: slice, after: Table | None = None) -> Any:
         """A container of these rows, following those of a table if one is given."""
-        n_new = rows.stop - rows.start
-        n_rows = n_new + (after.n_rows if after else 0)
-        with self.home.activate(), room_for(self.home, n_rows, self.bytes_per_row):
-            output = self.layout.output(n_new, after)
+        layout, n_new = self._layout(), rows.stop - rows.start
+        covered, _, lengths = self.classes.overlap(rows)
+        n_rows, n_bytes = n_new, sum(map(operator.mul, lengths, self.bytes_per_row[covered]))
+        if after:
+            n_rows, n_bytes = n_rows + after.n_rows, n_bytes + after.n_rows * after.bytes_per_row()
+        with self.home.activate(), room_for(self.home, n_rows, n_bytes):
+            output = layout.output(n_new, after)
             blocks = self._blocks(rows, output.block_rows)
             # A CPU thread has neither the caller's device nor its stream.
             runner = self.plans[0].backend if self.home.is_host and blocks else self.home
@@ -66,6 +72,36 @@ class NewRows:
             out[span] = self.minority_rows[self.home.asarray(donors)]
         if self.row_numbers is not None:
             out[...] = self.home.asarray(self.row_numbers)[out]
+
+    def parents(self, rows: slice) -> Array:
+        """For each of these: its donor, its partners, and the row of each vote. The rest is -1."""
+        self._layout()
+        home, width = self.home, max((plan.n_parents for plan in self.plans), default=1)
+        parents = home.xp.full((rows.stop - rows.start, width), -1, np.int64)
+        for plan, runs, span in self._blocks(rows, lambda plan: plan.backend.block_rows(1, 256)):
+            own = self.minorities.rows(runs.classes)
+            with plan.backend.activate():
+                donors = plan.donors.rows_of(runs) - own.start
+                votes = None if plan.votes is None else plan.votes[donors]
+                parts = donors[:, None], plan.partners_of(runs), votes
+                places = plan.backend.xp.hstack([part for part in parts if part is not None])
+            source = self.minority_rows[own]
+            if plan.other_rows is not None:
+                source = home.xp.concatenate([source, home.asarray(plan.other_rows)])
+            parents[span, : plan.n_parents] = source[home.asarray(places)]
+        return parents
+
+    def without_rows(self) -> "NewRows":
+        """With only what says which row each comes from."""
+        return replace(self, plans=[CopyPlan(plan.donors) for plan in self.plans], layout=None)
+
+    def _layout(self) -> Layout:
+        if self.layout is None:
+            raise NotFittedError(
+                "This sampler was saved or copied after fit_resample, which leaves its training "
+                "rows out. Call fit, whose rows are kept, to make new rows later."
+            )
+        return self.layout
 
     def _blocks(
         self, rows: slice, block_rows: Callable[[Plan], int]
@@ -127,7 +163,7 @@ class Result:
         """For these rows of the output, the input row that each is or came from."""
         (kept, new), home = self._split(rows), self.new.home
         n_kept, n_rows = kept.stop - kept.start, kept.stop - kept.start + new.stop - new.start
-        with home.activate(), room_for(home, n_rows, 8):
+        with home.activate(), room_for(home, n_rows, 8 * n_rows):
             sources = home.xp.arange(kept.start, kept.start + n_rows, dtype=np.int64)
             if self.kept is not None:
                 sources[:n_kept] = self.kept[kept]

@@ -3,6 +3,7 @@
 import pickle
 from abc import ABCMeta, abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +18,8 @@ from gpusmote._utils.warnings import warn
 from gpusmote.backends import Array, Backend, HostArray
 from gpusmote.backends.records import Extremes
 from gpusmote.containers.choice import ColumnChoice
-from gpusmote.core import parameters
+from gpusmote.containers.schema import Schema
+from gpusmote.core import advice, parameters
 from gpusmote.core.capabilities import Capabilities
 from gpusmote.core.context import Fit, Outcome
 from gpusmote.core.fit import fit
@@ -43,7 +45,7 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Decide the result without writing it. ``sample`` and ``iter_samples`` give new rows."""
-        self._show(fit(*self._open(X, y)))
+        self._show(fit(*self._open(X, y)), saves_rows=True)
         return self
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
@@ -52,8 +54,8 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
             job, chunk = self._open(X, y)
             if self.capabilities.adds_rows:  # refuse before any long search
                 n_rows = job.n_rows + job.new.n_rows
-                require_room(chunk.table.home, n_rows, chunk.table.bytes_per_row())
-            self._show(result := fit(job, chunk))
+                require_room(chunk.table.home, n_rows, n_rows * chunk.table.bytes_per_row())
+            self._show(result := fit(job, chunk), saves_rows=False)
             return result.read(slice(None), chunk)
 
     @property
@@ -62,6 +64,13 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
         check_is_fitted(self)
         with self._result.new.home.activate():
             return self._result.new.wrapper.indices(self._result.sources(slice(None)))
+
+    @property
+    def column_kinds_(self) -> dict[Any, str]:
+        """How each column was treated, by its name or else its position."""
+        check_is_fitted(self)
+        schema = self._result.schema
+        return dict(zip(schema.keys(), self._column_kinds(schema), strict=True))
 
     @abstractmethod
     def _resample(self, fit: Fit) -> Outcome:
@@ -73,6 +82,9 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
 
     def _column_choice(self) -> ColumnChoice:
         return ColumnChoice(self.categorical_features)
+
+    def _column_kinds(self, schema: Schema) -> list[str]:
+        return schema.kinds()
 
     def _check_size(self, job: Job) -> None:
         """Refuse classes that are past the method's limit."""
@@ -90,15 +102,17 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
     def _open(self, X: Any, y: Any) -> tuple[Job, Chunk]:
         check_parameters(self)
         chunk = open_chunk(self, X, y)
+        if message := advice.on_indexes(X, y):
+            warn(message)
         return Job.of(self, chunk.labels.counts, y), chunk
 
-    def _show(self, result: Result) -> None:
-        """Become the fitted sampler."""
+    def _show(self, result: Result, *, saves_rows: bool) -> None:
+        """Become the fitted sampler. Only one that is fitted to sample later pickles its rows."""
         for message in result.warnings:
             warn(message)
         for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
             delattr(self, name)
-        self._result, self.device_ = result, result.backend.name
+        self._result, self._saves_rows, self.device_ = result, saves_rows, result.backend.name
         self.n_features_in_, names = result.schema.n_columns, result.schema.names
         if names and all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, object)
@@ -113,10 +127,14 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
         if result := state.get("_result"):
+            if not self._saves_rows:
+                state["_result"] = replace(result, new=result.new.without_rows(), attributes={})
+                for name in self.capabilities.revealing_attributes:
+                    state.pop(name, None)
             homes = result.backend, result.new.home, result.new.labels.frame.home
             if not all(home.is_host for home in homes):
-                names = "_result", *self.capabilities.class_attributes
-                state["_result"] = pickling.dumps({name: state.pop(name) for name in names})
+                names = "_result", *self.capabilities.empty_attributes
+                state["_result"] = pickling.dumps({n: state.pop(n) for n in names if n in state})
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -138,6 +156,8 @@ class OverSampler(BaseSampler):
     categorical_features : "auto" or list, default="auto"
         Names, positions or a mask of columns to take from the donor, on top of those whose type
         says so.
+    continuous_features : "all", list or None, default=None
+        Columns to synthesise as plain numbers, even if their values are all whole or only two.
     device : {"auto", "cpu", "cuda", "cuda:N"}, default="auto"
         Where to compute. The output always lies where the input does.
     n_jobs : int or None, default=None
@@ -147,6 +167,8 @@ class OverSampler(BaseSampler):
     ----------
     sampling_strategy_ : dict
         Class -> rows to add.
+    column_kinds_ : dict
+        Column -> "continuous", "integer", "time", "flag" or "category".
     device_ : str
         Where the rows are computed.
     n_features_in_, feature_names_in_
@@ -155,6 +177,7 @@ class OverSampler(BaseSampler):
 
     sampling_strategy: Strategy = parameter(default="auto", allowed=parameters.STRATEGY)
     random_state: RandomState = parameter(default=None, allowed=parameters.RANDOM_STATE)
+    continuous_features: Any = parameter(default=None, allowed=parameters.CONTINUOUS_COLUMNS)
 
     _sampling_type = "over-sampling"  # imbalanced-learn's ensembles read this
 
@@ -169,6 +192,19 @@ class OverSampler(BaseSampler):
         integer(1).check("batch_size", batch_size)
         result, n_new, size = self._result, self._result.new.n_rows, int(batch_size)
         return (result.read_new(slice(at, min(at + size, n_new))) for at in range(0, n_new, size))
+
+    def parents(self, start: int = 0, stop: int | None = None) -> Any:
+        """The input rows that new rows ``[start:stop]`` were made from, with a row for each.
+
+        The donor comes first, then any partners, then for each voted column the row that gave it.
+        Where one class's rows have fewer parents than another's, the rest is -1.
+        """
+        rows, new = self._new_rows(start, stop), self._result.new
+        with new.home.activate():
+            return new.wrapper.indices(new.parents(rows))
+
+    def _column_choice(self) -> ColumnChoice:
+        return ColumnChoice(self.categorical_features, self.continuous_features)
 
     def _new_rows(self, start: int, stop: int | None) -> slice:
         check_is_fitted(self)

@@ -1,8 +1,11 @@
 """``sampling_strategy`` to the number of rows that each class gains."""
 
+import math
 import numbers
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
+
+import numpy as np
 
 Strategy: TypeAlias = str | float | Mapping[Any, int] | Callable[[Any], Mapping[Any, int]]
 
@@ -24,8 +27,15 @@ def rows_to_add(strategy: Strategy, counts: Mapping[Any, int], y: Any) -> dict[A
                 "Use a dict of final counts."
             )
         (label,) = counts.keys() - {majority}
-        return {label: max(0, int(most * float(strategy) - counts[label]))}
+        return {label: max(0, share_of(most, strategy) - counts[label])}
     return _from_final_counts(strategy(y) if callable(strategy) else strategy, counts)
+
+
+def share_of(count: int, ratio: Any) -> int:
+    """Rounded down, but not for a ratio's own rounding: 0.29 is stored as slightly less."""
+    slack = 4 * np.finfo(type(ratio) if isinstance(ratio, np.floating) else float).eps
+    exact = count * float(ratio)
+    return round(exact) if 0 <= round(exact) - exact <= exact * float(slack) else math.floor(exact)
 
 
 def _from_final_counts(wanted: Any, counts: Mapping[Any, int]) -> dict[Any, int]:

@@ -169,10 +169,10 @@ def _with_field(schema: pa.Schema, field: pa.Field) -> pa.Schema:
     return schema.append(field).with_metadata(kept)
 
 
-def output_schema(schema: pa.Schema, n_rows: int, mark: str | None) -> pa.Schema:
-    """The input's schema with the mark, and with a pandas range index that covers the new rows."""
-    if mark is not None:
-        schema = _with_field(schema, pa.field(mark, pa.bool_()))
+def output_schema(schema: pa.Schema, n_rows: int, added: Sequence[pa.Field]) -> pa.Schema:
+    """The input's schema with more columns, and a pandas range index that covers the new rows."""
+    for field in added:
+        schema = _with_field(schema, field)
     if not (pandas := schema.pandas_metadata):
         return schema
     for index in pandas.get("index_columns", []):

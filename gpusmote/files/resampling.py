@@ -18,10 +18,12 @@ from gpusmote.core.fit import fit
 from gpusmote.core.job import Job, open_chunk, reads_in_chunks, summarise
 from gpusmote.core.sampler import BaseSampler
 from gpusmote.files.overlap import read_ahead
-from gpusmote.files.source import Source
+from gpusmote.files.source import BATCH_BYTES, Source
 from gpusmote.files.target import Target
 
 COPIES_IN_A_FIT = 3  # the rows as read, as floats, and in the plan
+
+Batch = tuple[pa.Table, HostArray]  # with the input row that each row is or came from
 
 
 def require_room(sampler: BaseSampler, n_bytes: int) -> None:
@@ -33,7 +35,7 @@ def require_room(sampler: BaseSampler, n_bytes: int) -> None:
     if sampler.capabilities.reads is Reads.TABLE:
         raise ValueError(
             f"{name} holds every row in memory, which takes {size}. "
-            "--method fast, leaf or smote holds only the classes that grow."
+            "--method fast, crossover, leaf or smote holds only the classes that grow."
         )
     raise ValueError(f"The classes that grow take {size}. Choose fewer with --strategy.")
 
@@ -62,10 +64,10 @@ class Resampling:
         self._row_numbers: list[HostArray] = []
         self._summary: ColumnSummary | None = None
 
-    def original_rows(self) -> Iterator[pa.Table]:
+    def original_rows(self) -> Iterator[Batch]:
         return read_ahead(self._copy())
 
-    def new_rows(self) -> Iterator[pa.Table]:
+    def new_rows(self) -> Iterator[Batch]:
         """Once the originals have gone by. The fit runs on this thread, which Ctrl-C reaches."""
         held, row_numbers = pa.concat_tables(self._held), np.concatenate(self._row_numbers)
         self._held.clear()
@@ -78,7 +80,7 @@ class Resampling:
         carried = held.select(list({*self.source.index_columns, *spelled})).combine_chunks()
         return read_ahead(self._generate(carried, row_numbers))
 
-    def _copy(self) -> Iterator[pa.Table]:
+    def _copy(self) -> Iterator[Batch]:
         before: Counter[Any] = Counter()
         for table in map(self.target.relabelled, self.source.batches()):
             table = table if self.as_text else self.source.typed(table)
@@ -88,8 +90,8 @@ class Resampling:
             self._row_numbers.append(before.total() + rows)
             if self._reads is not Reads.TABLE:
                 self._summarise(table.select(self.features))
+            yield table, before.total() + np.arange(len(table))
             before.update(labels.counts)
-            yield table
         if before != Counter(self.job.counts):
             raise ValueError("The input changed while it was being read.")
 
@@ -105,18 +107,26 @@ class Resampling:
             found = summarise(self.job.sampler, pa.table(columns, self.features), settled)
             self._summary = known.merge(found) if known else found
 
-    def _generate(self, carried: pa.Table, row_numbers: HostArray) -> Iterator[pa.Table]:
+    def _generate(self, carried: pa.Table, row_numbers: HostArray) -> Iterator[Batch]:
         """Columns that are ``carried`` come from each row's donor, just as they are stored."""
         names, new = self.source.schema.names, self.result.new
-        for rows in spans(new.n_rows, self.source.batch_rows):
+        for rows in self._batches():
             X, y = self.result.read_new(rows)
             columns = dict(zip(self.features, X.columns, strict=True)) | {self.source.target: y}
+            new.write_donors(rows, donors := np.empty(len(X), np.int64))
             if carried.num_columns:
-                new.write_donors(rows, donors := np.empty(len(X), np.int64))
                 cells = _take(carried, row_numbers.searchsorted(donors))
                 columns.update(zip(cells.column_names, cells.columns, strict=True))
             table = pa.table([columns[name] for name in names], names)
-            yield self.source.spelled(table) if self.as_text else table
+            yield self.source.spelled(table) if self.as_text else table, donors
+
+    def _batches(self) -> Iterator[slice]:
+        """Of about one size in bytes, though a rare class may have far longer text."""
+        new = self.result.new
+        for piece in new.classes.pieces(slice(0, new.n_rows), self.source.batch_rows // 16):
+            row_bytes = max(new.bytes_per_row[new.classes.overlap(piece).classes])
+            size = min(self.source.batch_rows, max(1, BATCH_BYTES // row_bytes))
+            yield from spans(piece.stop, size, piece.start)
 
 
 def _take(table: pa.Table, rows: HostArray) -> pa.Table:

@@ -60,15 +60,22 @@ class Source(ABC):
         for name, count in Counter(names).items():
             if count > 1:
                 raise ValueError(f"{count} columns are named {name!r}. Give each its own name.")
-        listed = [
-            name
-            for entry in categorical
-            for name in ([entry] if entry in names else entry.split(","))
-        ]
-        for option, name in [("--target", target), *(("--categorical", name) for name in listed)]:
+        if target not in names:
+            raise _no_column("--target", target, names)
+        self.target, self.categorical = target, self.named("--categorical", categorical, names)
+
+    @staticmethod
+    def named(option: str, entries: Sequence[str], names: list[str]) -> list[str]:
+        """The columns that an option lists, with spaces or commas between them."""
+        listed = [name for at in entries for name in ([at] if at in names else at.split(","))]
+        for name in listed:
             if name not in names:
-                raise ValueError(f"{option}: there is no column {name!r}. {suggest(name, names)}")
-        self.target, self.categorical = target, listed
+                raise _no_column(option, name, names)
+        return listed
+
+
+def _no_column(option: str, name: str, names: list[str]) -> ValueError:
+    return ValueError(f"{option}: there is no column {name!r}. {suggest(name, names)}")
 
 
 def suggest(wanted: str, names: Sequence[str]) -> str:

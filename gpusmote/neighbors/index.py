@@ -72,9 +72,9 @@ class NeighborIndex:
         with stage("neighbours"):
             if hasattr(neighbors, "kneighbors"):
                 index = clone(neighbors)
-                index.fit(estimators.given_to(index, points))
-                answer = index.kneighbors(
-                    estimators.given_to(index, queries), k + 1, return_distance=False
+                estimators.call(index, "fit", points)
+                answer = estimators.call(
+                    index, "kneighbors", queries, n_neighbors=k + 1, return_distance=False
                 )
                 found = estimators.indices_from(answer, backend)
             else:

@@ -3,6 +3,7 @@
 from gpusmote.core.sampler import BaseSampler
 from gpusmote.samplers.over.asuwo import ASUWO
 from gpusmote.samplers.over.borderline import ADASYN, SVMSMOTE, BorderlineSMOTE
+from gpusmote.samplers.over.crossover import CrossoverSMOTE
 from gpusmote.samplers.over.fast_smote import FastSMOTE
 from gpusmote.samplers.over.geometric import GeometricSMOTE
 from gpusmote.samplers.over.jitter import NDO, RandomOverSampler
@@ -14,6 +15,7 @@ from gpusmote.samplers.over.safe_level import LNSMOTE, SafeLevelSMOTE
 from gpusmote.samplers.over.smote import SMOTE, SMOTESF, FarthestSMOTE
 
 SAMPLERS: dict[str, type[BaseSampler]] = {
+    "crossover": CrossoverSMOTE,
     "fast": FastSMOTE,
     "leaf": LeafSMOTE,
     "smote": SMOTE,

@@ -22,15 +22,16 @@ def expected(X, y):
     return FastSMOTE(random_state=0, device="cpu").fit_resample(X, y)[0]
 
 
-def test_fast_smote_takes_seven_launches_and_three_synchronisations(emulator):
+def test_fast_smote_takes_eight_launches_and_four_synchronisations(emulator):
     X, y = map(emulator.put, imbalanced((900, 100), dtype=np.float32))
     ledger.reset()
     FastSMOTE().fit_resample(X, y)
-    assert (len(ledger.launches), ledger.synchronizations) == (7, 3)
+    assert (len(ledger.launches), ledger.synchronizations) == (8, 4)
 
 
 @samplers(lambda entry: entry.name not in ("SVMSMOTE", "KMeansSMOTE", "ASUWO"))
-def test_what_reaches_the_host_does_not_grow_with_the_rows(emulator, entry):
+def test_what_reaches_the_host_does_not_grow_with_the_rows(emulator, entry, monkeypatch):
+    monkeypatch.setattr("gpusmote.samplers.over.crossover.sample.MOST_ROWS", 50)
     copied = []
     for scale in (1, 4):
         X, y = map(emulator.put, imbalanced((150 * scale, 60 * scale)))

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from gpusmote import FastSMOTE
+from gpusmote import CrossoverSMOTE
 from tests.cli.tables import in_memory
 
 ROWS = range(300)
@@ -24,7 +24,7 @@ TABLE = pa.table(
         "label": ["ok" if row % 5 else "Fraud" for row in ROWS],
     }
 )
-EXPECTED = in_memory(FastSMOTE(random_state=0), TABLE)
+EXPECTED = in_memory(CrossoverSMOTE(random_state=0), TABLE)
 GERMAN = str.maketrans(",.", ".,")
 pytestmark = pytest.mark.usefixtures("small_batches")
 

@@ -14,7 +14,8 @@ def parquet_input(command):
 
 
 def test_the_summary(command):
-    _, out, err = command.resample("in.parquet", "out.csv", "--categorical", "score")
+    options = "--categorical", "score", "--method", "fast"
+    _, out, err = command.resample("in.parquet", "out.csv", *options)
     rows = [re.split(r"\s{2,}", line.strip()) for line in out.splitlines()]
     for row in [
         ["fraud", "40", "260", "300"],
@@ -27,6 +28,9 @@ def test_the_summary(command):
         assert row in rows
     assert "900 rows to out.csv, 535 of them new" in out and not err
     assert command.resample("in.parquet", "quiet.csv", "--quiet") == (0, "", "")
+    out = command.resample("in.parquet", "linked.csv", "--set", "keep_together=[['vip','zip']]").out
+    assert re.search(r"amount, score +double +crossed", out) and "(CrossoverSMOTE on" in out
+    assert re.search(r"Kept together: .*zip, vip", out)
 
 
 def test_progress_shows_on_a_terminal(command, monkeypatch):
@@ -49,8 +53,8 @@ def test_a_warning_is_one_line(command):
         ("in.parquet out.csv --categorical zap", "Did you mean 'zip'?"),
         ("in.parquet out.csv --target score", "continuous"),
         ("in.parquet out.csv --method best", "leaf"),
-        ("in.parquet out.csv --set bins=3", "n_bins"),
-        ("in.parquet out.csv --set n_bins=many", "n_bins must be an integer"),
+        ("in.parquet out.csv --method fast --set bins=3", "n_bins"),
+        ("in.parquet out.csv --method fast --set n_bins=many", "n_bins must be an integer"),
         ("in.parquet out.csv --strategy 2", "--strategy must be"),
         ("in.parquet out.csv --strategy 0.5", "two classes"),
         ("in.parquet out.csv --strategy frod=99", "'fraud'"),

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from gpusmote import SMOTENC, FastSMOTE
+from gpusmote import SMOTENC, CrossoverSMOTE
 from tests.cli.tables import in_memory, mixed_table
 
 TABLE = mixed_table()
@@ -37,7 +37,7 @@ def test_the_schema_and_the_codec_are_kept(command):
 
     source, result = pq.read_table("in.parquet"), pq.read_table("out.parquet")
     assert result.schema.equals(source.schema, check_metadata=True)
-    assert result.to_pylist() == in_memory(FastSMOTE(random_state=0), source).to_pylist()
+    assert result.to_pylist() == in_memory(CrossoverSMOTE(random_state=0), source).to_pylist()
     assert pq.read_metadata("out.parquet").row_group(0).column(0).compression == "ZSTD"
     assert "'tags'" in command.refusal("in.parquet", "out.csv")
 
@@ -70,7 +70,7 @@ def test_hive_partitions_are_columns(command, keys):
 
     names = [name for name in TABLE.column_names if name not in keys] + keys
     whole = TABLE.select(names).sort_by([(key, "ascending") for key in keys])
-    assert pq.read_table("out.parquet").equals(in_memory(FastSMOTE(random_state=0), whole))
+    assert pq.read_table("out.parquet").equals(in_memory(CrossoverSMOTE(random_state=0), whole))
 
 
 def test_files_of_a_folder_may_be_empty_or_lack_a_column(command):
@@ -80,7 +80,7 @@ def test_files_of_a_folder_may_be_empty_or_lack_a_column(command):
         pq.write_table(part, f"in/{number}.parquet")
     command.resample("in", "out.parquet")
     whole = pa.concat_tables(parts, promote_options="default")
-    assert pq.read_table("out.parquet").equals(in_memory(FastSMOTE(random_state=0), whole))
+    assert pq.read_table("out.parquet").equals(in_memory(CrossoverSMOTE(random_state=0), whole))
 
     pq.write_table(pa.table({"score": ["high"]}), "in/3.parquet")
     assert "different schemas" in command.refusal("in", "other.parquet")

@@ -58,12 +58,12 @@ def test_each_pair_of_formats(command, source, out):
         ("--strategy fraud=40", {"sampling_strategy": {"fraud": 40}}),
         ("--categorical day score", {"categorical_features": ["day", "score"]}),
         ("--categorical day,score", {"categorical_features": ["day", "score"]}),
-        ("--set n_bins=3 --set n_jobs=1", {"n_bins": 3}),
+        ("--set k_neighbors=3 --set n_jobs=1", {"k_neighbors": 3}),
     ],
 )
 def test_options(command, options, parameters):
     command.resample("in.parquet", "out.parquet", *options.split())
-    expected = in_memory(gpusmote.FastSMOTE(random_state=0, **parameters), TABLE)
+    expected = in_memory(gpusmote.CrossoverSMOTE(random_state=0, **parameters), TABLE)
     assert pq.read_table("out.parquet").equals(expected)
 
 
@@ -76,13 +76,13 @@ def test_labels_that_are_not_text(command, rare, common, text, strategy):
     table = TABLE.select(["score"]).append_column("label", pa.array(labels))
     pyarrow.csv.write_csv(table, "in.csv")
     command.resample("in.csv", "out.parquet", "--strategy", text)
-    sampler = gpusmote.FastSMOTE(random_state=0, sampling_strategy=strategy)
+    sampler = gpusmote.CrossoverSMOTE(random_state=0, sampling_strategy=strategy)
     assert pq.read_table("out.parquet").equals(in_memory(sampler, table))
 
 
 def test_the_printed_seed_repeats_the_run(command):
     said = command("resample", "in.parquet", "out.parquet", "--target", "label").out
-    sampler = gpusmote.FastSMOTE(random_state=int(re.search(r"--seed (\d+)", said)[1]))
+    sampler = gpusmote.CrossoverSMOTE(random_state=int(re.search(r"--seed (\d+)", said)[1]))
     assert pq.read_table("out.parquet").equals(in_memory(sampler, TABLE))
 
 
@@ -95,7 +95,7 @@ def test_on_a_gpu(command, gpu):
 def test_only_the_growing_classes_are_held(command, monkeypatch):
     sizes, fit = [], resampling.fit
     monkeypatch.setattr(resampling, "fit", lambda *a: sizes.append(a[1].table.n_rows) or fit(*a))
-    command.resample("in.parquet", "out.parquet")
+    command.resample("in.parquet", "out.parquet", "--method", "fast")
     assert 65 < sizes[0] < 85
 
 
@@ -104,3 +104,23 @@ def test_a_method_that_needs_every_row_refuses_before_reading(command, monkeypat
     monkeypatch.setattr("gpusmote.files.parquet.ParquetSource.labels", None)
     message = command.refusal("in.parquet", "out.parquet", "--method", "adasyn")
     assert "ADASYN holds every row" in message and "--method fast" in message
+
+
+def test_the_donor_column_and_continuous_columns(command):
+    options = "--method", "smote", "--donor", "--mark", "--continuous", "count"
+    command.resample("in.parquet", "out.parquet", *options)
+    sampler = gpusmote.SMOTE(random_state=0, continuous_features=["count"])
+    result = pq.read_table("out.parquet")
+    assert result.drop(["synthetic", "donor"]).equals(in_memory(sampler, TABLE))
+    assert result["donor"].to_pylist() == sampler.sample_indices_.tolist()
+    assert "Give --donor another" in command.refusal("in.parquet", "o.csv", "--donor", "count")
+
+
+def test_batches_stay_small_when_the_rare_class_has_long_text(command, monkeypatch):
+    monkeypatch.setattr(resampling, "BATCH_BYTES", 50_000)
+    notes = ["w" * 5000 * (label == "fraud") for label in TABLE["label"].to_pylist()]
+    pq.write_table(TABLE.append_column("note", pa.array(notes)), "long.parquet")
+    command.resample("long.parquet", "out.parquet", "--mark")
+    file = pq.ParquetFile("out.parquet")
+    groups = [file.read_row_group(at) for at in range(file.num_row_groups)]
+    assert max(group.nbytes for group in groups if group["synthetic"][0].as_py()) < 55_000

@@ -33,7 +33,7 @@ def test_a_flag_of_half_ones_stays_so(entry, dtype):
     frame = pd.DataFrame({"a": twins[first] * 100, "flag": pd.array(RANK % 2).astype(dtype)})
     new, donors = new_rows(entry, frame)
     assert new.flag.dtype == dtype and set(new.flag) <= {0, 1}
-    if not entry.can.votes:
+    if not entry.mixes:
         assert new.flag.tolist() == frame.flag[donors].tolist()
     assert 0.35 < new.flag.mean() < 0.65
 
@@ -41,9 +41,9 @@ def test_a_flag_of_half_ones_stays_so(entry, dtype):
 @samplers()
 def test_integers_have_the_mean_that_floats_would(place, entry):
     table = np.column_stack([4 + RANK % 2, (X[:, 0] * 10).round()])
+    sampler = entry.make(sampling_strategy=MANY, continuous_features="all")
     as_floats, as_integers = (
-        place.resample(entry.make(sampling_strategy=MANY), table.astype(dtype), y)[0][N:, 0]
-        for dtype in (np.float64, np.int32)
+        place.resample(sampler, table.astype(dtype), y)[0][N:, 0] for dtype in (float, np.int32)
     )
     assert {4, 5} <= set(as_integers) and (abs(as_integers - as_floats) < 1).all()
     assert as_integers.mean() == pytest.approx(as_floats.mean(), abs=0.03)
@@ -81,11 +81,11 @@ def test_narrow_arrays_are_the_same_in_every_place(place, entry, dtype):
         assert same_bits(X_res, entry.make().fit_resample(table, y)[0])
 
 
-@takes_from_donors
+@samplers()
 @pytest.mark.parametrize("dtype", [bool, np.uint8, float])
 def test_dummies_keep_exactly_one_level(entry, dtype):
     dummies = pd.get_dummies(RANK % 4, prefix="level", dtype=dtype)
-    named = list(dummies) if dtype is float else "auto"
+    named = list(dummies) if dtype is np.uint8 else "auto"
     X_res, _ = entry.make(categorical_features=named).fit_resample(with_numbers(**dummies), y)
     levels = X_res[list(dummies)]
     assert ((levels == 1).sum(axis=1) == 1).all() and (levels.sum(axis=1) == 1).all()
@@ -107,7 +107,7 @@ def test_only_combinations_of_the_class_appear(entry):
     new, donors = new_rows(entry, frame)
     for name in text:
         assert set(new[name]) <= set(frame[name][y == 1])
-        assert entry.can.votes or new[name].tolist() == frame[name][donors].tolist()
+        assert entry.mixes or new[name].tolist() == frame[name][donors].tolist()
 
 
 @samplers()
@@ -125,8 +125,9 @@ def test_missing_cells_are_the_donors(entry):
     frame.loc[~present, "none"] = None
     new, donors = new_rows(entry, frame)
     assert new.dtypes.equals(frame.dtypes) and new[["empty", "nothing"]].isna().all(axis=None)
-    assert np.array_equal(new.isna(), frame.isna().iloc[donors])
-    if entry.can.is_bit_exact:  # the others weigh their donors unequally
+    assert entry.mixes or np.array_equal(new.isna(), frame.isna().iloc[donors])
+    assert (new[list(full)].isna().sum(axis=1) % 4 == 0).all()
+    if entry.name in ("FastSMOTE", "RandomOverSampler"):  # the others weigh rows unequally
         np.testing.assert_allclose(new[list(full)].isna().mean(), 0.25, atol=0.04)
 
 
@@ -152,7 +153,7 @@ def test_a_table_with_no_numeric_column(entry):
     frame = pd.DataFrame({"text": [f"t{k % 5}" for k in RANK], "flag": RANK % 2 == 0})
     new, donors = new_rows(entry, frame)
     assert len(new) == 3000 and new.dtypes.equals(frame.dtypes)
-    assert entry.can.votes or np.array_equal(new, frame.iloc[donors])
+    assert entry.mixes or np.array_equal(new, frame.iloc[donors])
 
 
 @samplers()

@@ -28,64 +28,68 @@ LISTS = [[k % 3, 1] for k in K.tolist()]
 RECORDS = [{"k": k % 3} for k in K.tolist()]
 
 
-def gappy(values):
+def with_missing(values):
     values = values.tolist() if isinstance(values, np.ndarray) else values
     return [None if gap else value for gap, value in zip(GAPS, values, strict=True)]
 
 
 ARROW = {
     "float16": pa.array(K.astype(np.float16), mask=GAPS),
-    "float32": pa.array(gappy(K / 3), pa.float32()),
-    "nan and null": pa.array(gappy(np.where(K % 3, K, np.nan))),
-    "int8": pa.array(gappy(K), pa.int8()),
-    "uint64": pa.array(gappy([2**64 - k for k in K.tolist()]), pa.uint64()),
+    "float32": pa.array(with_missing(K / 3), pa.float32()),
+    "nan and null": pa.array(with_missing(np.where(K % 3, K, np.nan))),
+    "int8": pa.array(with_missing(K), pa.int8()),
+    "uint64": pa.array(with_missing([2**64 - k for k in K.tolist()]), pa.uint64()),
     "no integer": pa.array([None] * N, pa.int32()),
     "null": pa.nulls(N),
-    "bool": pa.array(gappy(K % 2 == 0)),
-    "string": pa.array(gappy(TEXT)),
-    "string_view": pa.array(gappy(TEXT), pa.string_view()),
-    "binary": pa.array(gappy([text.encode() for text in TEXT])),
-    "dictionary": pa.array(gappy(TEXT)).dictionary_encode(),
-    "int dictionary": pa.array(gappy(K)).dictionary_encode(),
-    "date32": pa.array(gappy(DATES)),
-    "date64": pa.array(gappy(DATES), pa.date64()),
-    "seconds": pa.array(gappy(K * 999), pa.timestamp("s")),
-    "zoned": pa.array(gappy(MOMENTS), pa.timestamp("us", "Europe/Paris")),
-    "offset": pa.array(gappy(K * 86_400_000 - 7_200_000), pa.timestamp("ms", "+02:00")),
+    "bool": pa.array(with_missing(K % 2 == 0)),
+    "string": pa.array(with_missing(TEXT)),
+    "string_view": pa.array(with_missing(TEXT), pa.string_view()),
+    "binary": pa.array(with_missing([text.encode() for text in TEXT])),
+    "dictionary": pa.array(with_missing(TEXT)).dictionary_encode(),
+    "int dictionary": pa.array(with_missing(K)).dictionary_encode(),
+    "date32": pa.array(with_missing(DATES)),
+    "date64": pa.array(with_missing(DATES), pa.date64()),
+    "seconds": pa.array(with_missing(K * 999), pa.timestamp("s")),
+    "zoned": pa.array(with_missing(MOMENTS), pa.timestamp("us", "Europe/Paris")),
+    "offset": pa.array(with_missing(K * 86_400_000 - 7_200_000), pa.timestamp("ms", "+02:00")),
     "no time": pa.array([None] * N, pa.timestamp("ns", "UTC")),
-    "duration": pa.array(gappy(SPANS)),
-    "time": pa.array(gappy(CLOCKS)),
-    "decimal": pa.array(gappy(DECIMALS)),
-    "list": pa.array(gappy(LISTS)),
+    "duration": pa.array(with_missing(SPANS)),
+    "time": pa.array(with_missing(CLOCKS)),
+    "decimal": pa.array(with_missing(DECIMALS)),
+    "list": pa.array(with_missing(LISTS)),
     "fixed list": pa.array(LISTS, pa.list_(pa.int64(), 2)),
-    "struct": pa.array(gappy(RECORDS)),
-    "map": pa.array(gappy([list(r.items()) for r in RECORDS]), pa.map_(pa.string(), pa.int8())),
-    "uuid": pa.array(gappy([bytes([k] * 16) for k in K]), pa.uuid()),
+    "struct": pa.array(with_missing(RECORDS)),
+    "map": pa.array(
+        with_missing([list(r.items()) for r in RECORDS]), pa.map_(pa.string(), pa.int8())
+    ),
+    "uuid": pa.array(with_missing([bytes([k] * 16) for k in K]), pa.uuid()),
 }
 PANDAS = {
     "float16": pd.Series(K / 4, dtype="float16"),
     "big-endian": pd.Series(K.astype(">i4")),
     "complex": pd.Series(K * 1j),
-    "Float32": pd.Series(gappy(K / 3), dtype="Float32"),
-    "UInt64": pd.Series(gappy([2**64 - k for k in K.tolist()]), dtype="UInt64"),
+    "Float32": pd.Series(with_missing(K / 3), dtype="Float32"),
+    "UInt64": pd.Series(with_missing([2**64 - k for k in K.tolist()]), dtype="UInt64"),
     "no Int8": pd.Series([None] * N, dtype="Int8"),
-    "boolean": pd.Series(gappy(K % 2 == 0), dtype="boolean"),
-    "str": pd.Series(gappy(TEXT)),
-    "string": pd.Series(gappy(TEXT), dtype="string[python]"),
-    "ordered": pd.Series(pd.Categorical(gappy(TEXT), ["t3", "t9", "t2", "t1", "t0"], True)),
-    "sparse float": pd.Series(gappy(K / 3), dtype=pd.SparseDtype(float)),
-    "sparse zero": pd.Series(gappy(K % 3 / 2), dtype=pd.SparseDtype("float32", 0)),
+    "boolean": pd.Series(with_missing(K % 2 == 0), dtype="boolean"),
+    "str": pd.Series(with_missing(TEXT)),
+    "string": pd.Series(with_missing(TEXT), dtype="string[python]"),
+    "ordered": pd.Series(pd.Categorical(with_missing(TEXT), ["t3", "t9", "t2", "t1", "t0"], True)),
+    "sparse float": pd.Series(with_missing(K / 3), dtype=pd.SparseDtype(float)),
+    "sparse zero": pd.Series(with_missing(K % 3 / 2), dtype=pd.SparseDtype("float32", 0)),
     "sparse int": pd.Series(K % 4, dtype=pd.SparseDtype("int8", 0)),
     "sparse bool": pd.Series(K % 2 == 0, dtype=pd.SparseDtype(bool)),
-    "sparse time": pd.Series(pd.arrays.SparseArray(pd.to_datetime(gappy(MOMENTS)).to_numpy())),
-    "time": pd.Series(gappy(MOMENTS)),
-    "zoned": pd.Series(gappy(MOMENTS)).dt.tz_localize("Asia/Tokyo"),
+    "sparse time": pd.Series(
+        pd.arrays.SparseArray(pd.to_datetime(with_missing(MOMENTS)).to_numpy())
+    ),
+    "time": pd.Series(with_missing(MOMENTS)),
+    "zoned": pd.Series(with_missing(MOMENTS)).dt.tz_localize("Asia/Tokyo"),
     "no time": pd.Series([None] * N, dtype="M8[ns]"),
-    "duration": pd.Series(gappy(SPANS)),
-    "period": pd.Series(gappy(MOMENTS)).dt.to_period("D"),
+    "duration": pd.Series(with_missing(SPANS)),
+    "period": pd.Series(with_missing(MOMENTS)).dt.to_period("D"),
     "interval": pd.Series(pd.arrays.IntervalArray.from_arrays(K, K + 1)),
     **{
-        f"object {name}": pd.Series(gappy(values), dtype=object)
+        f"object {name}": pd.Series(with_missing(values), dtype=object)
         for name, values in {
             "int": K,
             "huge": [10**30 + k for k in K.tolist()],
@@ -122,6 +126,9 @@ def types(table):
     return table.dtypes.tolist() if isinstance(table, pd.DataFrame) else table.schema
 
 
+FAST = next(entry for entry in SAMPLERS if entry.name == "FastSMOTE")
+
+
 def check_round_trip(entry, table):
     before = cells(table)
     sampler = entry.make()
@@ -133,11 +140,13 @@ def check_round_trip(entry, table):
 
     missing = {"None", "nan", "<NA>", "NaT"}
     for old, new in zip(before, after, strict=True):
-        for donor, cell in zip(sampler.sample_indices_, new, strict=True):
-            if {cell, old[donor]} & missing:
+        for (donor, *others), cell in zip(sampler.parents(), new[N:], strict=True):
+            if entry.name == "CrossoverSMOTE":
+                assert cell in (old[donor], old[others[0]])
+            elif {cell, old[donor]} & missing:
                 assert cell == old[donor]
 
-    loaded = pickle.loads(pickle.dumps(sampler))
+    loaded = pickle.loads(pickle.dumps(sampler.fit(table, y)))
     for start, stop in [(0, 24), (5, 6), (3, 3)]:
         part, _ = loaded.sample(start, stop)
         assert types(part) == types(table)
@@ -169,7 +178,7 @@ def polars_frame(names):
     pl = pytest.importorskip("polars")
     frame = pl.from_arrow(arrow_table(name for name in names if name not in ("uuid", "offset")))
     return frame.with_columns(
-        enum=pl.Series(gappy(TEXT), dtype=pl.Enum(["t3", "t2", "t1", "t0"])),
+        enum=pl.Series(with_missing(TEXT), dtype=pl.Enum(["t3", "t2", "t1", "t0"])),
     )
 
 
@@ -185,14 +194,14 @@ FROM_ARROW = {
 @pytest.mark.parametrize("name", ARROW)
 @pytest.mark.parametrize("container", FROM_ARROW)
 def test_each_arrow_type(container, name):
-    check_round_trip(SAMPLERS[0], FROM_ARROW[container]([name]))
+    check_round_trip(FAST, FROM_ARROW[container]([name]))
 
 
 @pytest.mark.parametrize("name", PANDAS)
 @pytest.mark.parametrize("alone", [True, False])
 def test_each_pandas_type(name, alone):
     frame = PANDAS[name].to_frame(name)
-    check_round_trip(SAMPLERS[0], frame if alone else frame.assign(x=X[:, 0]))
+    check_round_trip(FAST, frame if alone else frame.assign(x=X[:, 0]))
 
 
 @samplers()

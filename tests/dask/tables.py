@@ -31,25 +31,25 @@ def mixed_table():
     values, y = numbers()
     rng, row = np.random.default_rng(1), np.arange(len(y))
 
-    def with_gaps(column, is_missing):
+    def with_missing(column, is_missing):
         return pd.Series(column).mask(is_missing)
 
     X = pd.DataFrame(values, columns=list("abcd")).assign(
         single=values[:, 0].astype(np.float32),
         huge=values[:, 1] * 3e307,
-        gaps=with_gaps(values[:, 2], (row % 7 == 0) & (row > 300)),
-        absent=with_gaps(values[:, 3], y == 2),
+        gaps=with_missing(values[:, 2], (row % 7 == 0) & (row > 300)),
+        absent=with_missing(values[:, 3], y == 2),
         small=rng.integers(-100, 100, len(y), np.int8),
         large=2**62 + rng.integers(0, 300, len(y)),
         unsigned=rng.integers(0, 2**64, len(y), np.uint64),
-        nullable=with_gaps(pd.array(2**60 + row * 3, "Int64"), (row % 5 == 0) | (row < 90)),
-        arrow=with_gaps(pd.array(values[:, 0], "float64[pyarrow]"), row % 11 == 0),
+        nullable=with_missing(pd.array(2**60 + row * 3, "Int64"), (row % 5 == 0) | (row < 90)),
+        arrow=with_missing(pd.array(values[:, 0], "float64[pyarrow]"), row % 11 == 0),
         flag=row % 2,
         count=np.where(row == 150, 2, row % 2),
         truth=row % 3 == 0,
         day=pd.to_datetime(row % 300, unit="D").tz_localize("Europe/Berlin"),
         second=pd.to_datetime(row % 9 * 86_400 + (row == 151), unit="s"),
-        instant=with_gaps(pd.to_datetime(17 * 10**17 + row * 1001), row % 13 == 0),
+        instant=with_missing(pd.to_datetime(17 * 10**17 + row * 1001), row % 13 == 0),
         duration=pd.to_timedelta(row, unit="h"),
         text=[f"shop {i % 17}" for i in row],
         level=pd.Categorical(row // 100),

@@ -21,6 +21,8 @@ TEMPLATE_ARGUMENTS = {
     "fill_signs": [FLOATS],
     "fill_modes": [FLOATS],
     "fill_copies": [BITS],
+    "fill_crossed": [BITS],
+    "fill_bins": [FLOATS],
     "fill_jitter": [FLOATS],
     "fill_edges": [FLOATS, FLAGS],
     "fill_blends": [FLOATS],

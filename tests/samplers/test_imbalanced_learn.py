@@ -60,7 +60,8 @@ def test_every_parameter_is_there_with_its_default(name):
     ],
 )
 def test_new_rows_lie_on_the_same_edges(place, name, parameters):
-    ours, _ = new_rows(place, getattr(gpusmote, name)(**parameters), X, y)
+    published = {"clip": False} if name == "SVMSMOTE" else {}
+    ours, _ = new_rows(place, getattr(gpusmote, name)(**parameters, **published), X, y)
     assert set(lines(ours)) == set(lines(their_rows(getattr(peer, name)(**parameters))))
 
 
@@ -100,7 +101,7 @@ def test_kmeans_gives_clusters_the_same_shares(place, size):
 
 
 def test_svmsmote_goes_outwards_only_from_safe_support_vectors(place):
-    sampler = gpusmote.SVMSMOTE(out_step=0.25)
+    sampler = gpusmote.SVMSMOTE(out_step=0.25, clip=False)
     new, donors = new_rows(place, sampler, X, y)
     _, gaps = edges_of(X, new, donors)
     near = NearestNeighbors(n_neighbors=10).fit(X).kneighbors(return_distance=False)

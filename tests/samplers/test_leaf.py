@@ -6,14 +6,14 @@ from scipy.spatial.distance import cdist
 
 from gpusmote import LeafSMOTE
 from gpusmote.core.random import Runs
-from gpusmote.samplers.over.leaf import _leaves
+from gpusmote.neighbors.leaves import leaves as cut_into_leaves
 from tests.catalogue import imbalanced
 from tests.samplers.reference import neighbours, new_rows
 
 
-def test_a_row_is_its_seed_plus_steps_to_a_neighbour_and_a_rival(place):
+def test_a_row_is_its_donor_plus_steps_to_a_neighbour_and_a_rival(place):
     X, y = imbalanced((300, 40), width=5)
-    new, donors = new_rows(place, LeafSMOTE(k_neighbors=1, n_rivals=20), X, y)
+    new, donors = new_rows(place, LeafSMOTE(k_neighbors=1, n_rivals=20, clip=False), X, y)
     own, sample = X[y == 1], X[y == 0][np.arange(20) * 15]
     low, high = np.vstack([own, sample]).min(axis=0), np.vstack([own, sample]).max(axis=0)
     assert (new >= low).all() and (new <= high).all()
@@ -27,20 +27,20 @@ def test_a_row_is_its_seed_plus_steps_to_a_neighbour_and_a_rival(place):
     moves = (new - own[seeds])[unclipped, :, None]
     steps = np.linalg.pinv(edges) @ moves
     np.testing.assert_allclose(edges @ steps, moves, atol=1e-9)
-    np.testing.assert_allclose(steps.min(axis=0).ravel(), [-1, -0.5], atol=0.08)
-    np.testing.assert_allclose(steps.max(axis=0).ravel(), [1.5, 0.4], atol=0.08)
+    np.testing.assert_allclose(steps.min(axis=0).ravel(), [0, -0.8], atol=0.08)
+    np.testing.assert_allclose(steps.max(axis=0).ravel(), [2, 0.4], atol=0.08)
 
 
 def test_without_rivals_rows_stay_in_the_class_range(place):
     X, y = imbalanced((300, 150))
-    new, _ = new_rows(place, LeafSMOTE(n_rivals=0), X, y)
+    new, _ = new_rows(place, LeafSMOTE(n_rivals=0, clip=False), X, y)
     assert (new >= X[y == 1].min(axis=0)).all() and (new <= X[y == 1].max(axis=0)).all()
     assert len(np.unique(new[:, 0])) > 2500
 
 
 def test_leaves_are_small_and_local(place):
     points = np.random.default_rng(0).random((1000, 2), np.float32)
-    order, n_leaves = _leaves(place.backend, place.put(points), Runs(0, [0], [0], [0]))
+    order, n_leaves = cut_into_leaves(place.backend, place.put(points), Runs(0, [0], [0], [0]))
     order = place.get(order)
     assert n_leaves == 16 and sorted(order) == list(range(1000))
     leaves = np.split(points[order], np.arange(1, 16) * 1000 // 16)

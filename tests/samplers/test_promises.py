@@ -176,7 +176,8 @@ def test_promises_on_random_problems(place, entry, counts, width, dtype, missing
     X_res, y_res = place.resample(sampler, X, y)
     assert same_bits(X_res[: len(X)], X)
     assert np.bincount(y_res).tolist() == [max(counts)] * len(counts)
-    assert (np.isnan(X_res) == np.isnan(X)[place.get(sampler.sample_indices_)]).all()
+    is_as_donors = np.isnan(X_res) == np.isnan(X)[place.get(sampler.sample_indices_)]
+    assert entry.name == "CrossoverSMOTE" or is_as_donors.all()
     pieces = [place.get(sampler.sample(*ends)[0]) for ends in [(0, cut), (cut, None)]]
     np.testing.assert_array_equal(np.concatenate(pieces), X_res[len(X) :])
     for label in range(len(counts) if entry.can.stays_in_class_range else 0):

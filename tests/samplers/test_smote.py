@@ -176,7 +176,7 @@ def test_rough_set_says_when_it_falls_short(place):
 
 def ball_coordinates(place, **parameters):
     """New rows in their balls: their parts along the axis and across it, in radii."""
-    sampler = gpusmote.GeometricSMOTE(k_neighbors=1, **parameters)
+    sampler = gpusmote.GeometricSMOTE(clip=False, k_neighbors=1, **parameters)
     new, donors = new_rows(place, sampler, X, y)
     allowed = {"minority": y == 1, "majority": y == 0, "combined": y >= 0}[
         sampler.selection_strategy

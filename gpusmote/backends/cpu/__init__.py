@@ -12,7 +12,7 @@ from gpusmote.backends.arrays import Array, HostArray, to_host
 from gpusmote.backends.cpu import columns, generate, labels, leaves, memory, neighbors, summaries
 from gpusmote.backends.cpu.threads import far_apart, run_on_threads, thread_count
 from gpusmote.backends.protocol import SCRATCH_BYTES, Backend, Item
-from gpusmote.backends.records import Extremes, Metric
+from gpusmote.backends.records import Extremes, Metric, Parents
 from gpusmote.core.random import Runs
 
 BLOCK_CELLS = 3 * 2**17
@@ -84,6 +84,19 @@ class CpuBackend(Backend):
                 out[span] = generate.rows_of(source, rows[span])
 
         self.run(take, spans(len(rows), self.block_rows(out.shape[1], 0)), out.size)
+
+    def take_crossed(self, out: Array, source: Array, parents: Parents) -> None:
+        crossed = np.flatnonzero(parents.is_crossed())  # a masked copy stalls on a random mask
+        cells = np.ascontiguousarray(generate.rows_of(source, parents.donors))
+        cells.ravel()[crossed] = generate.rows_of(source, parents.partners).take(crossed)
+        out[...] = cells
+
+    def bins(self, values: Array, edges: Array) -> Array:
+        found = np.empty(values.shape, np.uint8)
+        self.for_blocks(
+            lambda rows: columns.bins(values[rows], edges, found[rows]), values.shape, 2
+        )
+        return found
 
     def repeat(self, values: Array, counts: Sequence[int]) -> Array:
         return values.repeat(counts, axis=0)

@@ -70,3 +70,13 @@ def _histograms_by_search(
         candidates -= step
     counted = places[~np.isnan(block)] if np.isnan(block.min()) else places.ravel()
     return np.bincount(counted, minlength=lower.size).reshape(lower.shape)
+
+
+def bins(block: HostArray, edges: HostArray, out: HostArray) -> None:
+    block, out[:] = np.ascontiguousarray(block), 0
+    for piece, found in zip(lines(block), lines(out), strict=True):
+        for edge in np.tile(edges, piece.shape[1] // block.shape[1]):
+            found += (piece >= edge).view(np.uint8)
+            found += (piece > edge).view(np.uint8)
+    if np.isnan(block.min()):
+        out[np.isnan(block)] = 2 * len(edges) + 1

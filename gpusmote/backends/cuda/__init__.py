@@ -13,7 +13,7 @@ from gpusmote.backends.cuda.launch import THREADS, launch
 from gpusmote.backends.cuda.runs import grid
 from gpusmote.backends.cuda.tiling import plan_tiles
 from gpusmote.backends.protocol import SCRATCH_BYTES, Backend, Item
-from gpusmote.backends.records import Edges
+from gpusmote.backends.records import Edges, Parents
 from gpusmote.core.random import Runs
 
 LANES_PER_PROJECTED_ROW = 8
@@ -113,6 +113,19 @@ class CudaBackend(Backend):
             bits = np.dtype(f"u{out.itemsize}")
             self._fill("fill_copies", out.view(bits), None, source.view(bits), rows)
 
+    def take_crossed(self, out: Array, source: Array, parents: Parents) -> None:
+        if out.itemsize > 8:
+            cells = source[parents.partners], source[parents.donors]
+            out[...] = self.xp.where(parents.is_crossed(), *cells)
+        else:
+            bits = np.dtype(f"u{out.itemsize}")
+            self._fill("fill_crossed", out.view(bits), None, source.view(bits), *parents)
+
+    def bins(self, values: Array, edges: Array) -> Array:
+        found = self.xp.empty(values.shape, np.uint8)
+        self._fill("fill_bins", found, None, values, edges, template=(values.dtype,))
+        return found
+
     def repeat(self, values: Array, counts: Sequence[int]) -> Array:
         ends, rows = self.asarray(np.cumsum(counts)), self.xp.arange(sum(counts))
         return values.take(self.xp.searchsorted(ends, rows, side="right"), axis=0)
@@ -137,7 +150,9 @@ class CudaBackend(Backend):
     def fill_edges(self, out: Array, runs: Runs, source: Array, edges: Edges) -> None:
         per_cell = edges.widths is not None
         widths = edges.widths if per_cell else edges.gaps
-        self._fill("fill_edges", out, runs, source, *edges[:3], widths, options=(per_cell,))
+        self._fill(
+            "fill_edges", out, runs, source, *edges[:3], widths, template=(out.dtype, per_cell)
+        )
 
     def fill_blends(self, out: Array, source: Array, edges: Edges, limits: Array) -> None:
         self._fill("fill_blends", out, None, source, *edges[:3], limits)
@@ -169,7 +184,7 @@ class CudaBackend(Backend):
         out: Array,
         runs: Runs | None,
         *arguments: Array,
-        options: tuple[bool, ...] = (),
+        template: tuple[Any, ...] = (),
     ) -> None:
         """``runs`` is None for a kernel that draws no random words, and so takes no key."""
         if not out.size:
@@ -178,4 +193,4 @@ class CudaBackend(Backend):
         tiling, blocks = plan_tiles(out, starts, lengths, self.multiprocessors)
         shares = grid(self, lengths, blocks, starts, class_indices)
         lead = (out, runs, shares, tiling) if runs else (out, shares, tiling)
-        self.launch(kernel, (out.dtype, *options), shares.blocks, *lead, *arguments)
+        self.launch(kernel, template or (out.dtype,), shares.blocks, *lead, *arguments)

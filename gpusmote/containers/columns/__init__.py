@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -56,6 +57,20 @@ class Column(ABC):
         """What this column would add to one of Python objects."""
         storage = self.storage()
         return frozenset([storage.dtype if storage and not storage.ticks_per_day else None])
+
+    @property
+    def is_text(self) -> bool:
+        """Whether it may hold plain strings, as opposed to declared categories."""
+        return str(self.native.dtype).lstrip("<>").startswith(("U", "str", "object"))
+
+    def as_arrow(self) -> Any:
+        """The Arrow array that holds the cells, if one does."""
+        return None
+
+    def distinct_texts(self) -> list[str]:
+        with suppress(TypeError):  # objects that cannot be compared
+            return list(map(str, self.factorize()[1]))
+        return []
 
     def also_holds(self, dtypes: ValueDtypes) -> None:  # noqa: B027
         """Say what other chunks of the column hold, which matters only to Python objects."""

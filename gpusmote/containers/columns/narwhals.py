@@ -1,5 +1,6 @@
 """polars series and Arrow chunked arrays, through narwhals."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -50,6 +51,13 @@ class NarwhalsColumn(Column):
             return time_storage("D", limits=(-(2**31), 2**31 - 1))
         plain = _NUMBERS.get(type(dtype).__name__)
         return None if plain is None else Storage(plain)
+
+    @property
+    def is_text(self) -> bool:
+        return bool(self.kind.dtype == nw.String)
+
+    def as_arrow(self) -> Any:
+        return None if is_polars_series(self.native) else self.native
 
     def read(self) -> Raw:
         if self.kind.dtype.is_float():
@@ -111,6 +119,10 @@ class NarwhalsColumn(Column):
         return codes.to_numpy(), values.to_list()
 
     def wall_clock(self, ticks: HostArray) -> HostArray:
+        if offset := re.fullmatch(r"([-+]\d\d):?(\d\d)", self.kind.dtype.time_zone):
+            # Older Arrow versions cannot look up a fixed offset.
+            minutes = int(offset[1]) * 60 + int(offset[1][0] + offset[2])
+            return ticks + minutes * time_storage(self.kind.dtype.time_unit).ticks_per_day // 1440
         zoned = nw.from_native(self.build(ticks).native, series_only=True)
         local: HostArray = zoned.dt.replace_time_zone(None).cast(nw.Int64).to_numpy()
         return local

@@ -26,6 +26,10 @@ class ExtensionColumn(Column):
         )
         return None if plain is None else Storage(plain)
 
+    def as_arrow(self) -> Any:
+        is_arrow = getattr(self.native.dtype, "storage", None) == "pyarrow"
+        return self.native.__arrow_array__() if is_arrow else None
+
     def read(self) -> Raw:
         storage, missing = self.storage(), np.asarray(self.native.isna())
         assert storage is not None

@@ -11,7 +11,9 @@ from gpusmote._utils import estimators
 from gpusmote.backends import Array, to_host
 from gpusmote.core.capabilities import Capabilities
 from gpusmote.core.context import Fit, Outcome
+from gpusmote.core.job import Job
 from gpusmote.core.parameters import (
+    BOOL,
     NEIGHBORS,
     NONE,
     estimator,
@@ -30,6 +32,8 @@ from gpusmote.samplers.over.neighborhood import (
     NeighborSampler,
     plan_each,
 )
+
+MOST_SVM_WORK = 2e12  # pairs of rows times (columns + 16): 250,000 rows of 16 columns
 
 
 @estimator
@@ -59,7 +63,7 @@ class BorderlineSMOTE(NeighborSampler):
     def capabilities(self) -> Capabilities:
         stays = self.kind == "borderline-1"
         return replace(
-            IN_TABLE, stays_in_class_range=stays, class_attributes=("in_danger_indices",)
+            IN_TABLE, stays_in_class_range=stays, empty_attributes={"in_danger_indices": dict}
         )
 
     def _plan(self, around: Neighborhood) -> Plan:
@@ -111,6 +115,8 @@ class SVMSMOTE(OverSampler):
         data is copied to the host for it.
     out_step : float, default=0.5
         How far to go outwards, as a share of the way to the neighbour.
+    clip : bool, default=True
+        Keep new values within the range of the table's. False gives the method as published.
 
     Attributes
     ----------
@@ -121,8 +127,11 @@ class SVMSMOTE(OverSampler):
     m_neighbors: Neighbors = parameter(default=10, allowed=NEIGHBORS)
     svm_estimator: Any = parameter(default=None, allowed=NONE | has_methods("fit", "predict"))
     out_step: float = parameter(default=0.5, allowed=number(0, 1))
+    clip: bool = parameter(default=True, allowed=BOOL)
 
-    capabilities = replace(IN_TABLE, stays_in_class_range=False)
+    capabilities = replace(
+        IN_TABLE, stays_in_class_range=False, revealing_attributes=("svm_estimator_",)
+    )
 
     def _resample(self, fit: Fit) -> Outcome:
         svm = self._fitted_svm(fit)
@@ -146,17 +155,31 @@ class SVMSMOTE(OverSampler):
         weights, widths = xp.zeros(minority.size), xp.ones((minority.size, 1))
         weights[in_danger] = share / max(1, len(in_danger))
         weights[safe], widths[safe] = (1 - share) / max(1, len(safe)), -self.out_step
-        plan = around.smote(self.k_neighbors, weights, bounded=False)
+        limits = minority.limits(clip=True) if self.clip else None
+        plan = around.smote(self.k_neighbors, weights, bounded=False, limits=limits)
         return replace(
             plan, gap_widths=around.per_edge(widths[plan.donors.all_rows()], plan.donors)
         )
+
+    def _check_size(self, job: Job, width: float = 1) -> None:
+        if (
+            self.svm_estimator is None
+            and job.minorities
+            and job.n_rows**2 * (width + 16) > MOST_SVM_WORK
+        ):
+            raise ValueError(
+                f"SVMSMOTE's default SVM could take hours on this table of {job.n_rows:,} rows. "
+                "Pass svm_estimator=cuml.svm.SVC() on a GPU, or sklearn.svm.SVC() to wait for it, "
+                "or use BorderlineSMOTE, which needs no SVM."
+            )
 
     def _fitted_svm(self, fit: Fit) -> Any:
         from sklearn.svm import SVC
 
         svm = SVC() if self.svm_estimator is None else clone(self.svm_estimator)
-        arrays = next(iter(fit)).table_index.points, fit.class_indices
-        svm.fit(*(estimators.given_to(svm, array) for array in arrays))
+        points = next(iter(fit)).table_index.points
+        self._check_size(fit.job, points.size / points.shape[0])  # of a sparse matrix, its entries
+        estimators.call(svm, "fit", points, fit.class_indices)
         if not hasattr(svm, "support_"):
             raise ValueError(
                 f"svm_estimator must set support_, which {type(svm).__name__} does not."

@@ -18,6 +18,7 @@ from gpusmote.core.plans import ModePlan
 from gpusmote.core.random import RandomState
 from gpusmote.core.sampler import OverSampler
 
+ATTRIBUTES = "min_", "mode_", "max_"
 BINS_AT_A_TIME = 2**20  # over all classes and columns
 
 
@@ -53,7 +54,10 @@ class FastSMOTE(OverSampler):
     n_bins: int = parameter(default=10, allowed=integer(1, MOST_BINS))
 
     capabilities = Capabilities(
-        Reads.SUMMARIES, is_bit_exact=True, class_attributes=("min_", "mode_", "max_")
+        Reads.SUMMARIES,
+        is_bit_exact=True,
+        empty_attributes=dict.fromkeys(ATTRIBUTES, dict),
+        revealing_attributes=ATTRIBUTES,
     )
 
     def _tally(
@@ -77,7 +81,7 @@ class FastSMOTE(OverSampler):
         shown = np.where(is_empty, np.nan, encoding.in_column_units(np.array([low, mode, high])))
         attributes = {
             name: dict(zip(fit.job.minorities, values, strict=True))
-            for name, values in zip(self.capabilities.class_attributes, shown, strict=True)
+            for name, values in zip(ATTRIBUTES, shown, strict=True)
         }
         anchors = fit.backend.asarray(_anchors(np.array([mode, low, high], fit.schema.dtype)))
         return Outcome([ModePlan(fit.donors(), anchors)], attributes=attributes)
@@ -90,6 +94,7 @@ def fast_smote(
     random_state: RandomState = None,
     n_bins: int = 10,
     categorical_features: Any = "auto",
+    continuous_features: Any = None,
     device: str = "auto",
     n_jobs: int | None = None,
 ) -> Any:
@@ -106,6 +111,7 @@ def fast_smote(
         random_state=random_state,
         n_bins=n_bins,
         categorical_features=categorical_features,
+        continuous_features=continuous_features,
         device=device,
         n_jobs=n_jobs,
     )

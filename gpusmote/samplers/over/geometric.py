@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from gpusmote.backends import Array
-from gpusmote.core.parameters import NEIGHBORS, estimator, number, one_of, parameter
+from gpusmote.core.parameters import BOOL, NEIGHBORS, estimator, number, one_of, parameter
 from gpusmote.core.plans import PartnerPlan, Plan
 from gpusmote.core.random import Purpose, Runs
 from gpusmote.neighbors.index import Neighbors
@@ -22,7 +22,8 @@ from gpusmote.samplers.over.neighborhood import (
 class GeometricSMOTE(NeighborSampler):
     """New rows are uniform in a ball round the donor, whose surface passes through a neighbour.
 
-    Columns that are constant in the class stay so.
+    Columns that are constant in the class stay so. The ball is round in the columns' own units, so
+    scale them first: otherwise narrow columns mostly reach the ends of their range.
 
     Parameters
     ----------
@@ -34,6 +35,8 @@ class GeometricSMOTE(NeighborSampler):
         1 keeps the half of the ball that faces the surface point, 0 all of it, -1 the other half.
     deformation_factor : float in [0, 1], default=0.0
         Flattens the ball towards its axis. At 1 it is SMOTE's line.
+    clip : bool, default=True
+        Keep new values within the range of the table's. False gives the method as published.
     """
 
     k_neighbors: Neighbors = parameter(default=5, allowed=NEIGHBORS)
@@ -42,6 +45,7 @@ class GeometricSMOTE(NeighborSampler):
     )
     truncation_factor: float = parameter(default=1.0, allowed=number(-1, 1))
     deformation_factor: float = parameter(default=0.0, allowed=number(0, 1))
+    clip: bool = parameter(default=True, allowed=BOOL)
 
     capabilities = replace(IN_TABLE, sparse=False, stays_in_class_range=False)
 
@@ -73,6 +77,7 @@ class GeometricSMOTE(NeighborSampler):
             max(1, int(varies.sum())),
             float(self.truncation_factor),
             float(self.deformation_factor),
+            minority.limits(self.clip),
             bounded=False,
             other_rows=lines.other_rows,
         )
@@ -98,6 +103,7 @@ class BallPlan(PartnerPlan):
     dimensions: int
     truncation: float
     deformation: float
+    limits: Array  # two rows: each column's lowest and highest value
 
     @property
     def scratch_per_row(self) -> int:
@@ -126,8 +132,7 @@ class BallPlan(PartnerPlan):
         with np.errstate(over="ignore"):
             point /= xp.where(self.scales > 0, self.scales, 1)
             point += centres
-        largest = np.finfo(out.dtype).max
-        out[...] = xp.clip(point, -largest, largest, out=point)
+        out[...] = xp.clip(point, *self.limits, out=point)
 
     def _normals(self, runs: Runs) -> Array:
         """In the columns that vary, and zero in the others."""

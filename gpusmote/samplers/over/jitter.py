@@ -7,14 +7,15 @@ import numpy as np
 
 from gpusmote.backends import HostArray
 from gpusmote.backends.moments import class_moments
+from gpusmote.containers.choice import ColumnChoice
+from gpusmote.containers.schema import Schema
 from gpusmote.core.capabilities import Capabilities, Reads
 from gpusmote.core.context import Fit, Outcome
-from gpusmote.core.parameters import DICT, NONE, estimator, number, parameter
+from gpusmote.core.parameters import BOOL, DICT, NONE, estimator, number, parameter
 from gpusmote.core.plans import CopyPlan, JitterPlan
 from gpusmote.core.sampler import OverSampler
 
 COPIES = Capabilities(Reads.MINORITIES, sparse=True, copies=True, is_bit_exact=True)
-NOISE = Capabilities(Reads.MINORITIES, stays_in_class_range=False)
 
 
 @estimator
@@ -27,6 +28,8 @@ class RandomOverSampler(OverSampler):
         Add normal noise to the copies (a smoothed bootstrap), as in imbalanced-learn: this factor
         times Silverman's constant times the column's standard deviation in the class. A dict
         gives one factor per class.
+    clip : bool, default=True
+        Keep new values within the range of the class's. False gives the method as published.
 
     The other parameters are those of :class:`~gpusmote.core.sampler.OverSampler`.
 
@@ -39,10 +42,18 @@ class RandomOverSampler(OverSampler):
     shrinkage: float | Mapping[Any, float] | None = parameter(
         default=None, allowed=NONE | number(0) | DICT
     )
+    clip: bool = parameter(default=True, allowed=BOOL)
 
     @property
     def capabilities(self) -> Capabilities:
-        return COPIES if self.shrinkage is None else NOISE
+        return COPIES if self.shrinkage is None else _with_noise(self.clip)
+
+    def _column_choice(self) -> ColumnChoice:
+        choice = super()._column_choice()
+        return choice._replace(continuous="all") if self.shrinkage is None else choice  # no scan
+
+    def _column_kinds(self, schema: Schema) -> list[str]:
+        return ["copied"] * schema.n_columns if self.shrinkage is None else schema.kinds()
 
     def _resample(self, fit: Fit) -> Outcome:
         if self.shrinkage is None:
@@ -54,14 +65,19 @@ class RandomOverSampler(OverSampler):
                 number(0).check(f"The shrinkage of class {label!r}", factor)
         width = len(fit.schema.numeric)
         silverman = (4 / ((width + 2) * fit.job.n_rows)) ** (1 / (width + 4))
-        return _jitter(fit, np.multiply(factors, silverman))
+        return _jitter(fit, np.multiply(factors, silverman), self.clip)
 
 
 @estimator
 class NDO(OverSampler):
     """Add normal noise to uniformly drawn rows, as wide as the standard error of the class mean.
 
-    The parameters are those of :class:`~gpusmote.core.sampler.OverSampler`.
+    Parameters
+    ----------
+    clip : bool, default=True
+        Keep new values within the range of the class's. False gives the method as published.
+
+    The other parameters are those of :class:`~gpusmote.core.sampler.OverSampler`.
 
     Examples
     --------
@@ -70,18 +86,26 @@ class NDO(OverSampler):
     (14, 1)
     """
 
-    capabilities = NOISE
+    clip: bool = parameter(default=True, allowed=BOOL)
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return _with_noise(self.clip)
 
     def _resample(self, fit: Fit) -> Outcome:
-        return _jitter(fit, np.array([size**-0.5 for size in fit.job.sizes.sizes]))
+        return _jitter(fit, np.array([size**-0.5 for size in fit.job.sizes.sizes]), self.clip)
 
 
-def _jitter(fit: Fit, deviations: HostArray) -> Outcome:
+def _with_noise(clip: bool) -> Capabilities:
+    return Capabilities(Reads.MINORITIES, stays_in_class_range=clip)
+
+
+def _jitter(fit: Fit, deviations: HostArray, clip: bool) -> Outcome:
     """Noise whose scale is, for each class, this many of each column's standard deviations."""
     ranges, largest = fit.minorities.encoding.extremes, np.finfo(fit.schema.dtype).max
     spread = class_moments(fit.backend, fit.values, fit.job.sizes, ranges).deviation
     with np.errstate(over="ignore"):
         scales = np.minimum(deviations.reshape(-1, 1) * spread, largest)
-    limits = np.full_like(scales, -largest), np.full_like(scales, largest)
+    limits = ranges.limits() if clip else [np.full_like(scales, end * largest) for end in (-1, 1)]
     noise = fit.backend.asarray(np.stack([scales, *limits], axis=1, dtype=fit.schema.dtype))
-    return Outcome([JitterPlan(fit.donors(), fit.values, noise, bounded=False)])
+    return Outcome([JitterPlan(fit.donors(), fit.values, noise, bounded=clip)])

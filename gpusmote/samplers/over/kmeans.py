@@ -70,12 +70,14 @@ class KMeansSMOTE(OverSampler):
     )
     density_exponent: str | float = parameter(default="auto", allowed=one_of("auto") | number())
 
-    capabilities = replace(IN_TABLE, searches=Reads.MINORITIES)
+    capabilities = replace(
+        IN_TABLE, searches=Reads.MINORITIES, revealing_attributes=("kmeans_estimator_",)
+    )
 
     def _resample(self, fit: Fit) -> Outcome:
         kmeans = self._clusterer(fit.job)
         points = next(iter(fit)).table_index.points
-        clusters = kmeans.fit_predict(estimators.given_to(kmeans, points))
+        clusters = estimators.call(kmeans, "fit_predict", points)
         clusters = estimators.indices_from(clusters, fit.backend) + 1  # some mark noise with -1
         plans = plan_each(fit, partial(self._plan, clusters))
         return Outcome(plans, attributes={"kmeans_estimator_": kmeans})

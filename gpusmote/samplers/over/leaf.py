@@ -6,33 +6,30 @@ from gpusmote._utils.blocks import spans
 from gpusmote._utils.tracing import stage
 from gpusmote.backends import Array, Backend
 from gpusmote.backends.moments import Moments, moments
-from gpusmote.backends.protocol import LEAF_ROWS
 from gpusmote.backends.records import Metric
 from gpusmote.core.capabilities import Capabilities, Reads
-from gpusmote.core.parameters import estimator, integer, parameter
+from gpusmote.core.parameters import BOOL, estimator, integer, parameter
 from gpusmote.core.plans import BlendPlan, Plan
-from gpusmote.core.random import Purpose, Runs
+from gpusmote.neighbors.leaves import MOST_NEIGHBORS, leaf_neighbors
 from gpusmote.samplers.over.neighborhood import (
     Neighborhood,
     NeighborSampler,
 )
 
-NEIGHBOR_STEP = (-0.5, 0.75)
-RIVAL_STEP = (-0.5, 0.4)
-ISOLATED = 8  # times the usual distance to the third neighbour
+NEIGHBOR_STEP = (0.0, 1.0)
+RIVAL_STEP = (-0.8, 0.4)
+ISOLATED = 3  # times the usual distance to the third neighbour
 FARTHEST = 1e6  # deviations; keeps rivals' squared distances finite
 
 
 @estimator
 class LeafSMOTE(NeighborSampler):
-    """Better rows than SMOTE's, with no search over the whole class.
+    """New rows that fill the space round a real one, with no search over the whole class.
 
     The standardised class is halved at the median along random directions, down to leaves of at
-    most 64 rows. A new row is a donor plus three uniform steps: -0.5 to 0.75 of the way to each
-    of two neighbours in its leaf, and from -0.5 to 0.4 of the way to a rival, one of its nearest in
+    most 64 rows. A new row is a donor plus three uniform steps: up to the whole way to each
+    of two neighbours in its leaf, and from -0.8 to 0.4 of the way to a rival, one of its nearest in
     a small sample of the other classes. Isolated rows are not donors.
-
-    New values may pass the class's range, but never that of the class and the sample together.
 
     Parameters
     ----------
@@ -40,7 +37,9 @@ class LeafSMOTE(NeighborSampler):
         Neighbours, and rivals, to draw from for each donor. At most 31.
     n_rivals : int, default=512
         The size of the sample, whose rows are evenly spaced through the other classes' rows. With
-        0 there is no step to a rival, and new values stay within the class's range.
+        0 there is no step to a rival.
+    clip : bool, default=True
+        Keep new values within the class's range. With False they may reach that of the sample.
 
     The other parameters are those of :class:`~gpusmote.core.sampler.OverSampler`.
 
@@ -51,10 +50,13 @@ class LeafSMOTE(NeighborSampler):
     [80, 80]
     """
 
-    k_neighbors: int = parameter(default=8, allowed=integer(1, LEAF_ROWS // 2 - 1))
+    k_neighbors: int = parameter(default=8, allowed=integer(1, MOST_NEIGHBORS))
     n_rivals: int = parameter(default=512, allowed=integer(0, 2**16))
+    clip: bool = parameter(default=True, allowed=BOOL)
 
-    capabilities = Capabilities(Reads.MINORITIES, stays_in_class_range=False)
+    @property
+    def capabilities(self) -> Capabilities:
+        return Capabilities(Reads.MINORITIES, stays_in_class_range=self.clip)
 
     def _n_other_rows(self) -> int:
         return int(self.n_rivals)
@@ -66,26 +68,16 @@ class LeafSMOTE(NeighborSampler):
             backend, minority.points, None if len(minority.schema.flags) else minority.extremes
         )
         points = _standardised(backend, minority.points, spread)
-        with stage("leaves"):
-            order, n_leaves = _leaves(backend, points, minority.runs(0, 0).of(Purpose.FIT))
-            neighbors = xp.empty(
-                (minority.size, k), np.int32 if minority.size < 2**30 else np.int64
-            )
-            neighbors[order] = order[
-                backend.nearest_in_leaves(backend.gather(points, order), n_leaves, k)
-            ]
+        neighbors = leaf_neighbors(backend, points, k, minority.runs(0, 0))
         is_isolated = _is_isolated(backend, points, neighbors[:, min(2, k - 1)])
         donors = around.donors(self.k_neighbors, ~is_isolated, n_choices=1)
-        partners, source, (low, high, has_missing) = (
-            neighbors[donors.all_rows()],
-            minority.values,
-            minority.extremes,
-        )
+        partners, source, ranges = neighbors[donors.all_rows()], minority.values, minority.extremes
+        may_be_missing = bool(ranges.has_missing.any())
 
         # Per step: its interval, and the part of each donor's list that it draws from.
         steps, parts = [NEIGHBOR_STEP, NEIGHBOR_STEP, (0.0, 0.0)], [(0, k)] * 3
-        sample_rows = minority.other_rows()
-        if len(sample_rows) and spread.deviation.any():
+        sample_rows = minority.other_rows() if self.n_rivals and spread.deviation.any() else None
+        if sample_rows is not None:
             sample = minority.table_points(sample_rows)
             targets = _standardised(backend, sample, spread)
             with stage("rivals"):
@@ -94,16 +86,13 @@ class LeafSMOTE(NeighborSampler):
                 )
             partners = xp.hstack([partners, (rivals + minority.size).astype(partners.dtype)])
             source = xp.vstack([source, minority.fit.numeric_part(sample)])
-            theirs = backend.extremes(source[minority.size :])
-            low, high = np.minimum(low, theirs.low), np.maximum(high, theirs.high)
-            has_missing = has_missing | theirs.has_missing
-            steps[2], parts[2] = RIVAL_STEP, (k, partners.shape[1])
+            steps[2], parts[2], may_be_missing = RIVAL_STEP, (k, partners.shape[1]), True
+            if not self.clip:
+                ranges = ranges.merge(backend.extremes(source[minority.size :]))
 
         starts, ends = np.array([*steps, *parts]).T
-        arrays = map(
-            backend.asarray, (starts.copy(), ends - starts, np.array([low, high], source.dtype))
-        )
-        starts, widths, limits = arrays
+        starts, widths = backend.asarray(np.array([starts, ends - starts]))
+        limits = backend.asarray(ranges.limits().astype(source.dtype))
         return BlendPlan(
             donors,
             source,
@@ -111,8 +100,8 @@ class LeafSMOTE(NeighborSampler):
             starts,
             widths,
             limits,
-            bool(has_missing.any()),
-            bounded=False,
+            may_be_missing,
+            bounded=self.clip,
             other_rows=sample_rows,
         )
 
@@ -131,16 +120,6 @@ def _standardised(backend: Backend, rows: Array, spread: Moments) -> Array:
 
     backend.for_blocks(convert, rows.shape, scratch_per_cell=16)
     return out
-
-
-def _leaves(backend: Backend, points: Array, runs: Runs) -> tuple[Array, int]:
-    """An order of the rows in which the leaves are equal runs, and the number of leaves."""
-    order, n_runs = backend.xp.arange(len(points)), 1
-    while len(points) > n_runs * LEAF_ROWS:
-        draws = backend.gaps(runs._replace(starts=[n_runs], lengths=[n_runs]), 2, np.float64)
-        order = backend.sort_runs(points, order, draws)
-        n_runs *= 2
-    return order, n_runs
 
 
 def _is_isolated(backend: Backend, points: Array, neighbors: Array) -> Array:

@@ -44,9 +44,9 @@ class Neighborhood:
         """For a method with these neighbours in the class, which are by default the choices."""
         k, size = count_of(neighbors), self.minority.size
         donors = self.minority.donors(weights, n_choices or self.usable(neighbors))
-        if size > k:
+        if size > k or size == 1:
             return donors
-        warning = f"{size - 1} neighbour(s) are used instead of {k}" if size > 1 else "it is copied"
+        warning = f"{size - 1} neighbour(s) are used instead of {k}"
         return replace(donors, warnings=(warning, *donors.warnings))
 
     def table_rows(self, rows: Array | None) -> Array:

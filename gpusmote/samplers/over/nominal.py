@@ -1,6 +1,5 @@
 """The two variants whose categories are chosen by a vote among neighbours."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +20,7 @@ from gpusmote.samplers.over.neighborhood import (
     IN_TABLE,
     Neighborhood,
 )
+from gpusmote.samplers.over.one_hot import dummy_links
 
 _ENCODER = NONE | has_methods("fit_transform")
 
@@ -101,41 +101,63 @@ class SMOTEN(OverSampler):
 
     def _resample(self, fit: Fit) -> Outcome:
         codes = fit.category_codes()
-        shares = _class_shares(fit, codes)
+        shares = ClassShares(fit, codes)
         return Outcome([self._plan(Neighborhood(m), codes[m.rows], shares) for m in fit])
 
-    def _plan(self, around: Neighborhood, codes: Array, shares: Sequence[Array]) -> Plan:
-        xp, k = around.xp, around.usable(self.k_neighbors)
-        points = xp.hstack([table[codes[:, at] + 1] for at, table in enumerate(shares)])
-        index = NeighborIndex(around.backend, points, Metric(group=shares[0].shape[1]))
+    def _plan(self, around: Neighborhood, codes: Array, shares: "ClassShares") -> Plan:
+        xp, k, points = around.xp, around.usable(self.k_neighbors), shares.of(codes)
+        metric = Metric(group=points.shape[1] // codes.shape[1])
+        index = NeighborIndex(around.backend, points, metric)
         donors = around.donors(self.k_neighbors, n_choices=1)
         near = around.for_drawn(donors, lambda at: index.nearest(at, k))
         voters = xp.hstack([xp.arange(len(codes))[:, None], near])
         return CopyPlan(donors, votes=_vote(xp, codes, voters))
 
 
-def _class_shares(fit: Fit, codes: Array) -> Sequence[Array]:
-    """Per column, each value's shares of the classes, with missing first."""
-    xp, n_classes, shares = fit.backend.xp, len(fit.job.counts), []
-    for column in codes.T:
-        cells = (column + 1) * n_classes + fit.class_indices
-        counts = xp.bincount(cells, minlength=(int(column.max()) + 2) * n_classes).reshape(
-            -1, n_classes
-        )
-        share = counts / xp.maximum(counts.sum(axis=1, keepdims=True), 1)
-        shares.append(share[:, :1] if n_classes == 2 else share)  # one share implies the other
-    return shares
+class ClassShares:
+    """Each value's shares of the classes. Only pairs of a value and a class that occur are held."""
+
+    def __init__(self, fit: Fit, codes: Array) -> None:
+        xp = self.xp = fit.backend.xp
+        self.n_classes, n_values = len(fit.job.counts), codes.max(axis=0) + 2
+        self.firsts = xp.cumsum(n_values) - n_values + 1  # so that no two columns share a number
+        pairs = (codes + self.firsts) * self.n_classes + fit.class_indices[:, None]
+        pairs, counts = xp.unique(pairs, return_counts=True)
+        self.values, self.classes = pairs // self.n_classes, pairs % self.n_classes
+        self.shares = counts / xp.bincount(self.values, counts)[self.values]
+
+    def of(self, codes: Array) -> Array:
+        """For each row, its values' shares side by side."""
+        xp = self.xp
+        values, places = xp.unique((codes + self.firsts).ravel(), return_inverse=True)
+        starts, stops = (self.values.searchsorted(values, side) for side in ("left", "right"))
+        ends = xp.cumsum(stops - starts)
+        entries = xp.arange(int(ends[-1]))
+        owners = ends.searchsorted(entries, "right")
+        entries += (stops - ends)[owners]
+        table = xp.zeros((len(values), self.n_classes))
+        table[owners, self.classes[entries]] = self.shares[entries]
+        table = table[:, :1] if self.n_classes == 2 else table  # one share implies the other
+        return table[places].reshape(len(codes), -1)
 
 
 def _vote(xp: Any, codes: Array, voters: Array) -> Array:
-    """Per row and column, the nearest voter with the commonest value. Missing stays so."""
-    own = xp.arange(len(codes))
-    winners = xp.empty(codes.shape, np.int64)
-    for at, column in enumerate(codes.T):
+    """Per row and column, the nearest voter with the commonest value. Missing stays so.
+
+    The columns of a one-hot group are one category, and so share a vote.
+    """
+    own, winners = xp.arange(len(codes)), xp.empty(codes.shape, np.int64)
+    groups = {at: [at] for at in range(codes.shape[1])}
+    for earlier, later in zip(*dummy_links(xp, codes), strict=True):
+        groups[later] = groups.pop(earlier) + groups[later]
+    for at, group in groups.items():
+        column = codes[:, at]
+        if len(group) > 1:
+            cells = codes[:, group]
+            level = cells.argmax(axis=1) + cells.max(axis=1)
+            column = xp.where(cells.min(axis=1) < 0, -1, level)
         ballots = column[voters.T]
-        tallies = sum(((ballots == ballot).astype(np.int32) for ballot in ballots), start=0) * (
-            ballots >= 0
-        )
-        winner = voters[own, tallies.argmax(axis=0)]
-        winners[:, at] = xp.where((column < 0) | (column[winner] < 0), own, winner)
+        tallies = sum(((ballots == ballot).astype(np.int32) for ballot in ballots), start=0)
+        winner = voters[own, (tallies * (ballots >= 0)).argmax(axis=0)]
+        winners[:, group] = xp.where((column < 0) | (column[winner] < 0), own, winner)[:, None]
     return winners

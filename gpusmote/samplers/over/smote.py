@@ -33,7 +33,7 @@ class SMOTE(NeighborSampler):
 
     Examples
     --------
-    >>> X, y = np.arange(20.0).reshape(10, 2), np.array([0] * 7 + [1] * 3)
+    >>> X, y = np.arange(20.0).reshape(10, 2) + 0.5, np.array([0] * 7 + [1] * 3)
     >>> X_res, y_res = SMOTE(k_neighbors=2, random_state=0).fit_resample(X, y)
     >>> np.bincount(y_res).tolist(), np.diff(X_res[10:]).round(6).ravel().tolist()
     ([7, 7], [1.0, 1.0, 1.0, 1.0])
