@@ -1,6 +1,7 @@
 """Oversampling of imbalanced data, on the GPU or the CPU."""
 
 from gpusmote.classifier import ResampledClassifier
+from gpusmote.samplers.combine import SMOTEENN, Chain, SMOTETomek
 from gpusmote.samplers.over.asuwo import ASUWO
 from gpusmote.samplers.over.borderline import ADASYN, SVMSMOTE, BorderlineSMOTE
 from gpusmote.samplers.over.crossover import CrossoverSMOTE
@@ -13,6 +14,15 @@ from gpusmote.samplers.over.nominal import SMOTEN, SMOTENC
 from gpusmote.samplers.over.rough_set import SMOTERSB
 from gpusmote.samplers.over.safe_level import LNSMOTE, SafeLevelSMOTE
 from gpusmote.samplers.over.smote import SMOTE, SMOTESF, FarthestSMOTE
+from gpusmote.samplers.under.editing import (
+    AllKNN,
+    EditedNearestNeighbours,
+    RepeatedEditedNearestNeighbours,
+)
+from gpusmote.samplers.under.near_miss import NearMiss
+from gpusmote.samplers.under.neighborhood import NeighbourhoodCleaningRule
+from gpusmote.samplers.under.random import RandomUnderSampler
+from gpusmote.samplers.under.tomek import TomekLinks
 
 __version__ = "0.1.0"
 
@@ -22,20 +32,30 @@ __all__ = [
     "LNSMOTE",
     "NDO",
     "SMOTE",
+    "SMOTEENN",
     "SMOTEN",
     "SMOTENC",
     "SMOTERSB",
     "SMOTESF",
     "SVMSMOTE",
+    "AllKNN",
     "BorderlineSMOTE",
+    "Chain",
     "CrossoverSMOTE",
+    "EditedNearestNeighbours",
     "FarthestSMOTE",
     "FastSMOTE",
     "GeometricSMOTE",
     "KMeansSMOTE",
     "LeafSMOTE",
+    "NearMiss",
+    "NeighbourhoodCleaningRule",
     "RandomOverSampler",
+    "RandomUnderSampler",
+    "RepeatedEditedNearestNeighbours",
     "ResampledClassifier",
+    "SMOTETomek",
     "SafeLevelSMOTE",
+    "TomekLinks",
     "fast_smote",
 ]

@@ -1,4 +1,4 @@
-"""Every sampler, for the tests that all must pass, and data to give them."""
+"""The samplers, for the tests that all of a kind must pass, and data to give them."""
 
 from typing import Any, NamedTuple
 
@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
+from gpusmote.core.sampler import OverSampler
 from gpusmote.samplers.registry import SAMPLERS as REGISTRY
+
+OVER = {name: kind for name, kind in REGISTRY.items() if issubclass(kind, OverSampler)}
 
 
 class Entry(NamedTuple):
@@ -27,11 +30,16 @@ class Entry(NamedTuple):
 
 
 SAMPLERS = [
-    *(Entry(sampler.__name__, sampler()) for sampler in REGISTRY.values()),
+    *(Entry(sampler.__name__, sampler()) for sampler in OVER.values()),
     Entry("shrinkage", REGISTRY["random"](shrinkage=0.5)),
     Entry("unclipped NDO", REGISTRY["ndo"](clip=False)),
     Entry("SMOTE per cell", REGISTRY["smote"](gap="feature")),
     Entry("borderline-2", REGISTRY["borderline"](kind="borderline-2")),
+]
+DROPPING = [
+    kind(random_state=0) if hasattr(kind(), "random_state") else kind()
+    for name, kind in REGISTRY.items()
+    if name not in OVER
 ]
 
 

@@ -88,6 +88,7 @@ def test_cpu_benchmark_runs_on_generated_and_real_data(tmp_path, capsys):
     [
         ("neighbors", [], "SMOTE, geometric mean"),
         ("neighbors", ["--ties"], "SMOTE, least"),
+        ("cleaning", [], "RandomUnderSampler, lowest"),
         ("leaf_speed", [], "Cost of ten times the rows"),
         ("everything.__main__", ["--repeats", "0"], "Import"),
     ],

@@ -65,7 +65,7 @@ def test_the_pages_agree_with_each_sampler_s_capabilities():
         (REPOSITORY / "docs" / page).read_text()
         for page in ("api.md", "command-line.md", "dask.md")
     )
-    (streaming,) = re.findall(r"^\| (.*) \| The classes that grow", command, re.M)
+    streaming = command[command.index("| Methods | What is held") : command.index("| The others")]
     gathered = dask[dask.index("## What each sampler moves") : dask.index("| The others")]
     for short_name, sampler in SAMPLERS.items():
         name, can = sampler.__name__, sampler().capabilities

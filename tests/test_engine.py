@@ -1,4 +1,4 @@
-"""The route from chunks to a result, and results that drop rows."""
+"""The route from chunks to a result."""
 
 from collections import Counter
 from functools import reduce
@@ -9,17 +9,14 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse
-from sklearn.neighbors import NearestNeighbors
 
 import gpusmote
 from gpusmote.containers import open_labels
 from gpusmote.containers.summary import ColumnSummary
 from gpusmote.core import job as chunked
-from gpusmote.core.capabilities import Capabilities, Reads
-from gpusmote.core.context import Outcome
+from gpusmote.core.capabilities import Reads
+from gpusmote.core.composite import Sampler
 from gpusmote.core.fit import fit
-from gpusmote.core.sampler import BaseSampler
 from gpusmote.samplers.registry import SAMPLERS as REGISTRY
 from tests.catalogue import SAMPLERS, imbalanced, same_bits
 from tests.emulator import ledger
@@ -29,8 +26,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 def test_the_registry_has_every_sampler():
     exported = (getattr(gpusmote, name) for name in gpusmote.__all__)
-    samplers = {c for c in exported if isinstance(c, type) and issubclass(c, BaseSampler)}
-    assert samplers == set(REGISTRY.values())
+    samplers = {c for c in exported if isinstance(c, type) and issubclass(c, Sampler)}
+    assert samplers == {*REGISTRY.values(), gpusmote.Chain}
 
 
 @given(
@@ -63,40 +60,7 @@ def test_chunks_give_the_rows_of_the_whole(entry, cuts, odd_row):
     assert (result.sources(slice(None)) == sampler.sample_indices_).all()
 
 
-class KeepAgreeing(BaseSampler):
-    """Keeps the rows whose nearest row has their class."""
-
-    capabilities = Capabilities(adds_rows=False, sparse=True)
-
-    def _resolve_strategy(self, counts, y):
-        return {}
-
-    def _resample(self, fit):
-        agrees = fit.class_indices[fit.index.nearest(None, 1)[:, 0]] == fit.class_indices
-        return Outcome(kept=fit.backend.xp.flatnonzero(agrees))
-
-
-def agreeing(X, y):
-    return np.flatnonzero(y[NearestNeighbors(n_neighbors=1).fit(X).kneighbors()[1][:, 0]] == y)
-
-
-def test_a_result_may_drop_rows(place):
-    X, y = imbalanced()
-    sampler, kept = KeepAgreeing(), agreeing(X, y)
-    X_res, y_res = place.resample(sampler, X, y)
-    assert same_bits(X_res, X[kept]) and same_bits(y_res, y[kept]) and len(kept) < len(y)
-    assert (place.get(sampler.sample_indices_) == kept).all()
-
-
-@pytest.mark.parametrize("container", [pd.DataFrame, sparse.csr_matrix])
-def test_kept_rows_come_in_the_input_s_container(container):
-    X, y = imbalanced()
-    X_res, _ = KeepAgreeing().fit_resample(container(X), y)
-    assert type(X_res) is container
-    assert (sparse.csr_array(X_res).toarray() == X[agreeing(X, y)]).all()
-
-
-@pytest.mark.parametrize("sampler", [KeepAgreeing(), gpusmote.SMOTE(random_state=0)])
+@pytest.mark.parametrize("sampler", [gpusmote.TomekLinks(), gpusmote.SMOTE(random_state=0)])
 @given(start=st.integers(0, 400), length=st.integers(0, 400))
 def test_any_range_of_a_result_can_be_read(sampler, start, length):
     X, y = imbalanced()

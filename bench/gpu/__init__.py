@@ -5,10 +5,11 @@ To add a benchmark, write a module here with ``run(gpu)``, which prints Markdown
 
 # Module -> (heading, time limit in seconds)
 BENCHMARKS = {
-    "first_call": ("First call", 30),
-    "fast_smote": ("FastSMOTE speed", 65),
-    "neighbors": ("Neighbour search speed", 45),
+    "first_call": ("First call", 25),
+    "fast_smote": ("FastSMOTE speed", 55),
+    "neighbors": ("Neighbour search speed", 40),
     "samplers": ("SMOTE and LeafSMOTE speed", 35),
-    "memory": ("Peak device memory", 30),
-    "crossover": ("When host data gains by a GPU", 65),
+    "cleaning": ("SMOTEENN and cleaning speed", 35),
+    "memory": ("Peak device memory", 25),
+    "crossover": ("When host data gains by a GPU", 55),
 }

@@ -43,7 +43,11 @@ def call(estimator: Any, method: str, *arrays: Array, **options: Any) -> Any:
 
 
 def indices_from(answer: Any, backend: Backend) -> Array:
+    return array_from(answer, backend).astype(np.int64)
+
+
+def array_from(answer: Any, backend: Backend) -> Array:
     if hasattr(answer, "to_cupy"):  # cuML set to answer in cuDF
         answer = answer.to_cupy()
     array = answer if is_device_array(answer) else np.asarray(answer)
-    return backend.asarray(array).astype(np.int64)
+    return backend.asarray(array)

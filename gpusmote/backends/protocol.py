@@ -146,6 +146,36 @@ class Backend(ABC):
         The leaves are equal runs of more than ``k`` and at most ``LEAF_ROWS`` float32 rows.
         """
 
+    def nearest_or_alike(self, points: Array, classes: Array, rows: Array, k: int) -> Array | None:
+        """As ``nearest`` for these rows of the points, or None if the backend has no shortcut.
+
+        A list that would hold only the row's own class may hold any rows nearer than all others.
+        """
+        return None
+
+    def may_reach(self, queries: Array, points: Array, radius: float) -> Array:
+        """False for any queries that are quickly seen to have no point within the radius."""
+        return self.xp.ones(len(queries), bool)
+
+    def squared_distances(self, points: Array, rows: Array | None, lists: Array) -> Array:
+        """In float64, from each of these rows, or from all, to each row in its list."""
+        squares = self.xp.empty(lists.shape)
+
+        def measure(span: slice) -> None:
+            origins = points[span] if rows is None else self.gather(points, rows[span])
+            origins = origins.astype(np.float64, copy=False)
+            for place in range(lists.shape[1]):
+                ends = self.gather(points, self.xp.ascontiguousarray(lists[span, place]))
+                squares[span, place] = self.squared_norms(ends - origins)
+
+        self.for_blocks(
+            measure, (len(lists), points.shape[1]), scratch_per_cell=256 if self.is_host else 32
+        )
+        return squares
+
+    def squared_norms(self, steps: Array) -> Array:
+        return (steps * steps).sum(axis=1)
+
     def for_blocks(
         self, task: Callable[[slice], object], shape: tuple[int, int], scratch_per_cell: int
     ) -> None:

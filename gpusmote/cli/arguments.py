@@ -2,10 +2,10 @@
 
 import argparse
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import gpusmote
-from gpusmote.cli.methods import parameters_of
+from gpusmote.cli.methods import DEFAULT_METHOD, parameters_of
 from gpusmote.core.capabilities import Reads
 from gpusmote.files.file_types import ENDINGS
 from gpusmote.samplers.registry import SAMPLERS
@@ -14,6 +14,13 @@ from gpusmote.samplers.registry import SAMPLERS
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"gpusmote: {message}. See {self.prog} --help.\n")
+
+
+class InOrder(argparse.Action):
+    """The options that make up the steps go into one list, since their order ties them together."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option: Any = None) -> None:
+        namespace.steps = [*namespace.steps, (self.dest, values)]
 
 
 def install_command(extra: str) -> str:
@@ -27,7 +34,7 @@ def build_parser() -> Parser:
     parser.add_argument("--version", action="version", version=f"gpusmote {gpusmote.__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
 
-    about = "Copy a CSV or Parquet table, and add rows to its rare classes."
+    about = "Copy a CSV or Parquet table, adding rows to its rare classes or dropping common ones."
     resample = commands.add_parser(
         "resample",
         help=about,
@@ -52,21 +59,22 @@ def _add_resampling_options(parser: Parser) -> None:
     add("input", metavar="IN", type=Path, help="a file, or a folder of Parquet files")
     add("output", metavar="OUT", type=Path, help=f"ends in {', '.join(ENDINGS)}")
     add("--target", metavar="COLUMN", required=True, help="the column of class labels")
+    parser.set_defaults(steps=[])
     add(
         "--method",
         metavar="NAME",
         choices=SAMPLERS,
-        default="crossover",
-        help="see below (default: crossover)",
+        action=InOrder,
+        help=f"see below (default: {DEFAULT_METHOD}). Several run in turn, each with the --set and "
+        "--strategy that follow it",
     )
-    add(
-        "--set", metavar="NAME=VALUE", action="append", default=[], help="a parameter of the method"
-    )
+    add("--set", metavar="NAME=VALUE", action=InOrder, help="a parameter of the method")
     add(
         "--strategy",
-        default="auto",
-        help="auto (grow all classes to the largest), minority, not-minority, a ratio such as 0.5, "
-        "or final counts such as fraud=5000,refund=2000",
+        action=InOrder,
+        help="auto (grow all classes to the largest, or cut them to the smallest), minority, "
+        "majority, not-minority, not-majority, all, a ratio such as 0.5, or final counts such as "
+        "fraud=5000,refund=2000. A cleaning method takes a name, or the labels to clean",
     )
     add("--seed", metavar="N", type=_count, help="makes the result repeatable")
     add("--device", default="auto", help="auto, cpu, cuda or cuda:N")
@@ -129,7 +137,7 @@ def _method_list() -> str:
     for name, sampler in SAMPLERS.items():
         own = ", ".join(entry for entry in parameters_of(name) if entry != "n_jobs")
         star = "*" * (sampler().capabilities.reads is Reads.TABLE)
-        lines.append(f"  {name + star:12}{sampler.__name__:18}{own}")
+        lines.append(f"  {name + star:15}{sampler.__name__:17}  {own}")
     return "\n".join(map(str.rstrip, lines))
 
 

@@ -3,7 +3,7 @@
 import io
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
 
+from gpusmote.core.composite import Sampler
+from gpusmote.core.result import Result
 from gpusmote.files.resampling import Resampling
 
 MOST_CLASSES_SHOWN = 50
@@ -37,38 +39,46 @@ def progress_bar(title: str, n_rows: int | None, quiet: bool) -> Iterator[Callab
         yield partial(bar.advance, bar.add_task(title, total=n_rows))
 
 
-def print_summary(resampling: Resampling, output: Path) -> None:
+def print_summary(
+    resampling: Resampling, samplers: Sequence[Sampler], seed: int, output: Path
+) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # whose encoding may lack a label's letters
         sys.stdout.reconfigure(errors="backslashreplace")
     # Names and labels are the user's text, in which [bold] and :smile: mean nothing.
     console = Console(markup=False, emoji=False, highlight=False)
-    console.print(_counts(resampling), _treatments(resampling))
-    sampler, result = resampling.job.sampler, resampling.result
+    console.print(_counts(resampling))
+    method, groups = ", then ".join(type(sampler).__name__ for sampler in samplers), []
+    if resampling.fitted:
+        sampler, result = resampling.fitted
+        method += f" on {result.backend.name}"
+        groups = result.attributes.get("linked_columns_", [])[:MOST_CLASSES_SHOWN]
+        if sampler.capabilities.adds_rows:
+            console.print(_treatments(resampling, sampler, result))
     outcome = (
-        f"Wrote {result.n_rows:,} rows to {_printable(output)}, "
-        f"{result.new.n_rows:,} of them new "
-        f"({type(sampler).__name__} on {result.backend.name}, --seed {sampler.random_state})."
+        f"Wrote {resampling.n_rows:,} rows to {_printable(output)}, "
+        f"{resampling.n_new:,} of them new ({method}, --seed {seed})."
     )
-    groups = result.attributes.get("linked_columns_", [])[:MOST_CLASSES_SHOWN]
     links = [f"Kept together: {_listed(list(map(_printable, group)))}." for group in groups]
     for line in [*links, *resampling.source.notes(), outcome]:
         console.print(line, soft_wrap=True)
 
 
 def _counts(resampling: Resampling) -> Table:
-    counts, strategy = resampling.job.counts, resampling.job.strategy
-    numbers = (Column(title, justify="right") for title in ("Before", "Added", "After"))
+    counts, after = resampling.kept.target.counts, resampling.counts
+    only_adds = resampling.n_rows - resampling.n_new == sum(counts.values())
+    titles = "Before", "Added" if only_adds else "Change", "After"
+    numbers = (Column(title, justify="right") for title in titles)
     table = Table(Column("Class", overflow="fold"), *numbers, box=box.SIMPLE_HEAD)
     for label in list(counts)[:MOST_CLASSES_SHOWN]:
-        before, added = counts[label], strategy.get(label, 0)
+        before, added = counts[label], after[label] - counts[label]
         table.add_row(_printable(label), *(f"{n:,}" for n in (before, added, before + added)))
     if len(counts) > MOST_CLASSES_SHOWN:
         table.add_row(f"and {len(counts) - MOST_CLASSES_SHOWN:,} more")
     return table
 
 
-def _treatments(resampling: Resampling) -> Table:
-    source, result, can = resampling.source, resampling.result, resampling.job.sampler.capabilities
+def _treatments(resampling: Resampling, sampler: Sampler, result: Result) -> Table:
+    source, can = resampling.source, sampler.capabilities
     treatments = dict.fromkeys(source.index_columns, "copied (index)")
     is_crossed = "linked_columns_" in result.attributes
     for name, kind in zip(resampling.features, result.schema.kinds(), strict=True):

@@ -4,6 +4,7 @@ import os
 import secrets
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -11,45 +12,57 @@ import pyarrow as pa
 from gpusmote.backends import backend_for
 from gpusmote.backends.cpu import CpuBackend
 from gpusmote.cli.display import print_summary, progress_bar
-from gpusmote.cli.methods import by_class, make_sampler, parse_strategy
+from gpusmote.cli.methods import by_class, make_sampler, set_where_known, steps_in
 from gpusmote.core.capabilities import Reads
+from gpusmote.core.composite import steps_of
+from gpusmote.core.sampler import BaseSampler
 from gpusmote.files.atomic import atomic_file, check_destination
 from gpusmote.files.csv import CsvSource
 from gpusmote.files.csv_rows import Dialect
 from gpusmote.files.csv_writer import check_writable, write_csv
 from gpusmote.files.file_types import CSV, FileType, file_type_of
+from gpusmote.files.in_memory import InMemory
+from gpusmote.files.kept_rows import KeptRows
 from gpusmote.files.parquet import ParquetSource, output_schema, write_parquet
-from gpusmote.files.resampling import Resampling, require_room
+from gpusmote.files.resampling import Growing, Resampling, require_room
 from gpusmote.files.source import Source
 from gpusmote.files.spelling import Spelling
 from gpusmote.files.target import Target
+from gpusmote.samplers.combine import Chain
 
 
 def run(options: Namespace) -> int:
     # All that can be refused without reading the rows is refused first.
     seed = secrets.randbelow(10**9) if options.seed is None else options.seed
-    sampler = make_sampler(options.method, options.set, seed, options.device)
+    samplers = [make_sampler(step, seed, options.device) for step in steps_in(options.steps)]
     backend_for(options.device, CpuBackend(None), None, worth_a_copy=False)
-    strategy, out_format = parse_strategy(options.strategy), file_type_of(options.output)
-    source = _open(options)
+    out_format, source = file_type_of(options.output), _open(options)
     check_destination(options.output, [options.input, *source.files], options.force)
-    if sampler.capabilities.reads is Reads.TABLE:
-        require_room(sampler, sum(file.stat().st_size for file in source.files))
+    if (first := samplers[0]).capabilities.reads is Reads.TABLE:
+        require_room(first, sum(file.stat().st_size for file in source.files), holds_all=True)
 
     with progress_bar("Counting classes", source.n_rows, options.quiet) as advance:
         target = Target(source, options.lookalikes, advance)
-    if isinstance(strategy, dict):
-        strategy = by_class(strategy, list(target.counts))
-    continuous = source.named("--continuous", options.continuous, source.schema.names) or None
-    sampler.set_params(sampling_strategy=strategy, continuous_features=continuous)
-    resampling = Resampling(sampler, source, target, as_text=out_format.is_text)
+    if len(target.counts) < 2:
+        raise ValueError(
+            f"Column {source.target!r} has only the class {next(iter(target.counts))!r}, "
+            "and balancing needs two."
+        )
     added: list[pa.Field] = []
     for option, kind in ("mark", pa.bool_()), ("donor", pa.int64()):
         if (name := getattr(options, option)) in [*source.schema.names, *(f.name for f in added)]:
             raise ValueError(f"The output has a column {name!r}. Give --{option} another name.")
         added += [] if name is None else [pa.field(name, kind)]
 
-    n_rows = resampling.job.n_rows + resampling.job.new.n_rows
+    continuous = source.named("--continuous", options.continuous, source.schema.names) or None
+    for sampler in samplers:
+        strategy = by_class(sampler.get_params()["sampling_strategy"], list(target.counts))
+        sampler.set_params(sampling_strategy=strategy)
+    steps = steps_of(Chain(*samplers))
+    for step in steps:
+        set_where_known(step, continuous_features=continuous)
+    resampling = _resampling(steps, source, target, as_text=out_format.is_text)
+    n_rows = resampling.n_rows
     schema = output_schema(source.schema, n_rows, added)
     try:
         with (
@@ -61,8 +74,19 @@ def run(options: Namespace) -> int:
     except OSError as error:
         raise ValueError(f"Cannot write {options.output}: {error.strerror or error}.") from error
     if not options.quiet:
-        print_summary(resampling, options.output)
+        print_summary(resampling, samplers, seed, options.output)
     return 0
+
+
+def _resampling(
+    steps: list[BaseSampler], source: Source, target: Target, as_text: bool
+) -> Resampling:
+    """Random under-sampling at the start streams, and so does one over-sampler after it."""
+    cuts = list(takewhile(lambda step: step.capabilities.reads is Reads.LABELS, steps))
+    kept, rest = KeptRows(cuts, source, target, as_text), steps[len(cuts) :]
+    if len(rest) == 1 and rest[0].capabilities.adds_rows:
+        return Growing(rest[0], kept)
+    return InMemory(rest, kept) if rest else Resampling(kept)
 
 
 def _open(options: Namespace) -> Source:

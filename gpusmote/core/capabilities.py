@@ -11,6 +11,7 @@ from sklearn.utils import InputTags, Tags, TargetTags
 class Reads(IntEnum):
     """How much of the table. A minority is a class that gains rows."""
 
+    LABELS = 0  # no cell: it keeps rows by their ranks within their classes
     SUMMARIES = 1  # of the minorities: their ranges, and the tallies that the sampler defines
     MINORITIES = 2  # their rows, and perhaps a bounded sample of the others
     TABLE = 3
@@ -21,6 +22,7 @@ class Capabilities:
     reads: Reads = Reads.TABLE
     searches: Reads | None = None  # where it looks for exact neighbours, which a GPU repays
     sparse: bool = False
+    needs_numbers: bool = False  # it cannot work on a table of categories alone
     adds_rows: bool = True
     copies: bool = False  # every new cell is a real one
     votes: bool = False  # categories are chosen among neighbours, not taken from the donor
@@ -32,7 +34,9 @@ class Capabilities:
 
     def tags(self) -> Tags:
         """scikit-learn's estimator tags, with the fields that imbalanced-learn adds."""
-        inputs = _InputTags(sparse=self.sparse, categorical=True, string=True, allow_nan=True)
+        # imbalanced-learn tests the last two tags on a table of one column with three values.
+        free = not self.needs_numbers
+        inputs = _InputTags(sparse=self.sparse, categorical=True, string=free, allow_nan=free)
         targets = TargetTags(required=True)
         return _Tags(estimator_type="sampler", target_tags=targets, input_tags=inputs)
 

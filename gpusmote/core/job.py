@@ -87,8 +87,8 @@ def reads_in_chunks(sampler: "BaseSampler") -> Reads:
                 "Call sampler.fit_resample on the data in memory."
             )
     # A subclass may read rows where its parent needs only summaries, unless it says otherwise.
-    least = Reads.SUMMARIES if "capabilities" in vars(kind) else Reads.MINORITIES
-    return max(sampler.capabilities.reads, least)
+    least = Reads.MINORITIES if sampler.capabilities.adds_rows else Reads.TABLE
+    return max(sampler.capabilities.reads, Reads.LABELS if "capabilities" in vars(kind) else least)
 
 
 @dataclass(frozen=True, eq=False)

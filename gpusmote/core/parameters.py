@@ -86,12 +86,12 @@ BOOL = Rule("True or False", lambda value: isinstance(value, bool | np.bool_))
 DICT = Rule("a dict", lambda value: isinstance(value, Mapping))
 
 NEIGHBORS = integer(1) | has_methods("kneighbors", "n_neighbors")
-STRATEGY = (
-    one_of(*strategy.NAMES)
-    | Rule("a float in (0, 1]", lambda value: _is_number(value) and 0 < value <= 1)
+SIZES = (
+    Rule("a float in (0, 1]", lambda value: _is_number(value) and 0 < value <= 1)
     | DICT
     | Rule("a callable", callable)
 )
+STRATEGY = one_of(*strategy.NAMES) | SIZES
 RANDOM_STATE = (
     NONE
     | integer(0)

@@ -28,6 +28,7 @@ class Purpose(IntEnum):
     ROUNDING_MULTIPLIERS = 4
     FIT = 5
     PATTERNS = 6
+    KEPT = 7
 
 
 class Runs(NamedTuple):

@@ -1,4 +1,4 @@
-"""Oversampling of Dask arrays and frames. New rows are made on the workers, when asked for."""
+"""Resampling of Dask arrays and frames. New rows are made on the workers, when asked for."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,10 +8,12 @@ from sklearn.base import clone
 from gpusmote._utils.blocks import spans
 from gpusmote._utils.warnings import warn
 from gpusmote.core.capabilities import Reads
+from gpusmote.core.composite import Sampler, steps_of
 from gpusmote.core.job import Job, merge_counts, reads_in_chunks
 from gpusmote.core.parameters import NONE, integer, number
 from gpusmote.core.sampler import BaseSampler
 from gpusmote.dask.containers import assemble, concatenate
+from gpusmote.dask.cutting import cut
 from gpusmote.dask.gathering import SharedResult, fit_gathered
 from gpusmote.dask.graphs import call, each, merged
 from gpusmote.dask.partitions import Partitions, require_within
@@ -24,7 +26,7 @@ BYTES_PER_LABEL = 8
 
 
 def fit_resample(
-    sampler: BaseSampler,
+    sampler: Sampler,
     X: Any,
     y: Any,
     *,
@@ -38,7 +40,8 @@ def fit_resample(
     Parameters
     ----------
     sampler : sampler
-        One that needs no search of the whole table. It gives the method, and is not itself fitted.
+        One that needs no search of the whole table, or a ``Chain`` of such. It gives the method,
+        and is not itself fitted.
     X, y : Dask array, frame or series
         Backed by NumPy, pandas, CuPy or cuDF. Rows pair up by position, however they are cut.
     gather_limit : float, default=1e9
@@ -55,12 +58,30 @@ def fit_resample(
     >>> X_res.chunks, np.bincount(y_res.compute()).tolist()
     (((4, 4, 2, 4), (2,)), [7, 7])
     """
-    reads = _reads(sampler)
+    if not isinstance(sampler, Sampler):
+        raise ValueError(
+            f"sampler must be a gpusmote sampler, such as FastSMOTE(). Got {sampler!r}."
+        )
+    steps = [(step, _reads(step)) for step in steps_of(sampler)]
     number(0).check("gather_limit", gather_limit)
     (NONE | integer(1)).check("partition_rows", partition_rows)
+    for step, reads in steps:
+        X, y = _resample(step, reads, X, y, gather_limit, partition_rows)
+    return X, y
 
+
+def _resample(
+    sampler: BaseSampler,
+    reads: Reads,
+    X: Any,
+    y: Any,
+    gather_limit: float,
+    partition_rows: int | None,
+) -> tuple[Any, Any]:
     data = Partitions.of(X, y, sampler.n_jobs)
     job = _job(sampler, data, gather_limit)
+    if reads is Reads.LABELS:
+        return cut(job, data, X, y)
     fit = fit_summaries if reads is Reads.SUMMARIES and job.minorities else fit_gathered
     result = fit(job, data, gather_limit)
     for message in call(SharedResult.warnings, result).compute():
@@ -78,16 +99,13 @@ def fit_resample(
     )
 
 
-def _reads(sampler: Any) -> Reads:
-    if not isinstance(sampler, BaseSampler):
-        raise ValueError(
-            f"sampler must be a gpusmote sampler, such as FastSMOTE(). Got {sampler!r}."
-        )
+def _reads(sampler: BaseSampler) -> Reads:
     if (reads := reads_in_chunks(sampler)) is Reads.TABLE:
         raise ValueError(
             f"{type(sampler).__name__} compares the class with every row of the table, so one "
-            "machine would have to hold them all. Use a method that needs only the class, such as "
-            "FastSMOTE, LeafSMOTE or SMOTE, or call sampler.fit_resample(X.compute(), y.compute())."
+            "machine would have to hold them all. Use a method that does not, such as FastSMOTE, "
+            "LeafSMOTE, SMOTE or RandomUnderSampler, or call "
+            "sampler.fit_resample(X.compute(), y.compute())."
         )
     return reads
 

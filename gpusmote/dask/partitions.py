@@ -83,10 +83,14 @@ class Partitions:
     def lengths(self) -> list[int]:
         return [own.counts.total() for own in self.expected]
 
+    @property
+    def befores(self) -> list[Counter[Any]]:
+        """For each partition, the class counts of those before it."""
+        return list(accumulate((own.counts for own in self.expected[:-1]), initial=Counter[Any]()))
+
     def each(self, function: Callable[..., Any], *first: Any) -> list[Lazy]:
         """``function(*first, X, y, expected, before)``, with the earlier partitions' counts."""
-        befores = accumulate((own.counts for own in self.expected[:-1]), initial=Counter[Any]())
-        partitions = zip(self.X, self.y, self.expected, befores, strict=True)
+        partitions = zip(self.X, self.y, self.expected, self.befores, strict=True)
         return each(function, [(*first, *own) for own in partitions])
 
     def checked(self, parts: list[Lazy]) -> list[Lazy]:

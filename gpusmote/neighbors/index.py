@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import clone
 
 from gpusmote._utils import estimators
@@ -50,13 +51,32 @@ class NeighborIndex:
             places, lists = self._answers[key]
             if ((at := places[rows]) >= 0).all():
                 return lists[at]
+        if rows is not None and 2 * len(rows) > self.points.shape[0] and self.backend.is_host:
+            return self._search(None, neighbors)[rows]  # which uses each distance twice
         return self._search(rows, neighbors)
+
+    def of_rows(self, rows: Array) -> "NeighborIndex":
+        """An index of only these rows, at the same distances."""
+        return NeighborIndex(self.backend, self.at(rows), self.metric, self.scales)
 
     def nearest_among(self, rows: Array, candidates: Array, k: int) -> Array:
         """The nearest of the candidates, which ascend, to each of these rows."""
         with stage("neighbours"):
-            found = self.backend.nearest(self.points[rows], self.points[candidates], k, self.metric)
+            found = self.backend.nearest(self.at(rows), self.at(candidates), k, self.metric)
         return candidates[found]
+
+    def at(self, rows: Array) -> Array:
+        """A copy of these points."""
+        return (
+            self.points[rows] if issparse(self.points) else self.backend.gather(self.points, rows)
+        )
+
+    def squared_distances(self, rows: Array, lists: Array) -> Array:
+        """Euclidean, from each of these rows to each row in its list."""
+        if not issparse(self.points):
+            return self.backend.squared_distances(self.points, rows, lists)
+        origins = self.points[rows].astype(np.float64)
+        return np.stack([(origins - self.points[at]).power(2).sum(axis=1) for at in lists.T], 1)
 
     def _search(self, rows: Array | None, neighbors: Neighbors) -> Array:
         backend, xp, points, n_points = (

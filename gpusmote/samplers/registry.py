@@ -1,6 +1,7 @@
 """Every sampler, by its short name. The command line, the tests and the docs read this."""
 
-from gpusmote.core.sampler import BaseSampler
+from gpusmote.core.composite import Sampler
+from gpusmote.samplers.combine import SMOTEENN, SMOTETomek
 from gpusmote.samplers.over.asuwo import ASUWO
 from gpusmote.samplers.over.borderline import ADASYN, SVMSMOTE, BorderlineSMOTE
 from gpusmote.samplers.over.crossover import CrossoverSMOTE
@@ -13,8 +14,17 @@ from gpusmote.samplers.over.nominal import SMOTEN, SMOTENC
 from gpusmote.samplers.over.rough_set import SMOTERSB
 from gpusmote.samplers.over.safe_level import LNSMOTE, SafeLevelSMOTE
 from gpusmote.samplers.over.smote import SMOTE, SMOTESF, FarthestSMOTE
+from gpusmote.samplers.under.editing import (
+    AllKNN,
+    EditedNearestNeighbours,
+    RepeatedEditedNearestNeighbours,
+)
+from gpusmote.samplers.under.near_miss import NearMiss
+from gpusmote.samplers.under.neighborhood import NeighbourhoodCleaningRule
+from gpusmote.samplers.under.random import RandomUnderSampler
+from gpusmote.samplers.under.tomek import TomekLinks
 
-SAMPLERS: dict[str, type[BaseSampler]] = {
+SAMPLERS: dict[str, type[Sampler]] = {
     "crossover": CrossoverSMOTE,
     "fast": FastSMOTE,
     "leaf": LeafSMOTE,
@@ -34,4 +44,13 @@ SAMPLERS: dict[str, type[BaseSampler]] = {
     "rsb": SMOTERSB,
     "sf": SMOTESF,
     "asuwo": ASUWO,
+    "random-under": RandomUnderSampler,
+    "near-miss": NearMiss,
+    "tomek": TomekLinks,
+    "enn": EditedNearestNeighbours,
+    "repeated-enn": RepeatedEditedNearestNeighbours,
+    "all-knn": AllKNN,
+    "ncr": NeighbourhoodCleaningRule,
+    "smote-enn": SMOTEENN,
+    "smote-tomek": SMOTETomek,
 }

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import gpusmote
-from gpusmote.files.resampling import Resampling
+from gpusmote.files.resampling import Growing
 from tests.cli.tables import mixed_table
 
 resource = pytest.importorskip("resource")
@@ -33,8 +33,8 @@ def contents():
 
 def midway(monkeypatch, act):
     """Act once the original rows have been written."""
-    new_rows = Resampling.new_rows
-    monkeypatch.setattr(Resampling, "new_rows", lambda self: (act(), new_rows(self))[1])
+    new_rows = Growing.new_rows
+    monkeypatch.setattr(Growing, "new_rows", lambda self: (act(), new_rows(self))[1])
 
 
 def test_replacing_needs_force_and_keeps_the_mode(command, temporary_file):

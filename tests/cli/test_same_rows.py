@@ -25,8 +25,12 @@ def parquet_input(command):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("method", METHODS)
 def test_each_method(command, method):
-    command.resample("in.parquet", "out.parquet", "--method", method)
-    assert pq.read_table("out.parquet").equals(in_memory(METHODS[method](random_state=0), TABLE))
+    sampler = METHODS[method]()
+    strategy = "auto" if sampler.capabilities.adds_rows else "majority"  # the others overlap
+    seed = {"random_state": 0} if hasattr(sampler, "random_state") else {}
+    command.resample("in.parquet", "out.parquet", "--method", method, "--strategy", strategy)
+    sampler.set_params(sampling_strategy=strategy, **seed)
+    assert pq.read_table("out.parquet").equals(in_memory(sampler, TABLE))
 
 
 @pytest.mark.parametrize("source", ["in.parquet", "in.csv", "in.csv.gz"])

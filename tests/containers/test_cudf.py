@@ -6,9 +6,10 @@ import sys
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 from gpusmote import FastSMOTE, ResampledClassifier
-from tests.catalogue import imbalanced, same_bits, samplers
+from tests.catalogue import DROPPING, imbalanced, same_bits, samplers
 from tests.emulator import ledger
 
 pd, pa = pytest.importorskip("pandas"), pytest.importorskip("pyarrow")
@@ -172,3 +173,13 @@ def test_a_stream_that_would_race_with_cudf_is_refused(gpu, cudf):
     X, y = map(cudf.from_pandas, mixed())
     with gpu.xp.cuda.Stream(non_blocking=True), pytest.raises(ValueError, match="non-blocking"):
         FastSMOTE().fit_resample(X, y)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("sampler", DROPPING, ids=repr)
+def test_dropping_rows_keeps_those_that_pandas_does(cudf, sampler):
+    X, y = mixed()
+    X = X.drop(columns=["nullable", "small"])  # they would decide all distances, and tie
+    expected, _ = clone(sampler).fit_resample(X, y)
+    X_res, _ = clone(sampler).fit_resample(cudf.from_pandas(X), cudf.from_pandas(y))
+    assert_same(X_res, expected, exact=not sampler.capabilities.adds_rows)

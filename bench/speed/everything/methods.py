@@ -7,9 +7,12 @@ from imblearn import over_sampling
 from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
 
 import gpusmote
+from gpusmote.core.sampler import OverSampler
 from gpusmote.samplers.registry import SAMPLERS as METHODS
 
-SHORT_NAMES = {kind.__name__: short for short, kind in METHODS.items()}
+SHORT_NAMES = {
+    kind.__name__: short for short, kind in METHODS.items() if issubclass(kind, OverSampler)
+}
 NAMES = sorted(SHORT_NAMES)
 LINEAR = ("FastSMOTE", "NDO", "RandomOverSampler")
 LEVELS = 6

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from gpusmote._utils.blocks import Segments, spans
 from gpusmote.backends.arrays import Array, HostArray, to_host
 from gpusmote.backends.cpu import columns, generate, labels, leaves, memory, neighbors, summaries
+from gpusmote.backends.cpu.neighbors import borders
 from gpusmote.backends.cpu.threads import far_apart, run_on_threads, thread_count
 from gpusmote.backends.protocol import SCRATCH_BYTES, Backend, Item
 from gpusmote.backends.records import Extremes, Metric, Parents
@@ -142,6 +143,15 @@ class CpuBackend(Backend):
 
     def nearest(self, queries: Array, points: Array, k: int, metric: Metric) -> Array:
         return neighbors.nearest(queries, points, k, metric, thread_count(self.n_jobs))
+
+    def nearest_or_alike(self, points: Array, classes: Array, rows: Array, k: int) -> Array | None:
+        return borders.nearest_or_alike(self, points, classes, rows, k, thread_count(self.n_jobs))
+
+    def may_reach(self, queries: Array, points: Array, radius: float) -> Array:
+        return borders.may_reach(queries, points, radius, thread_count(self.n_jobs))
+
+    def squared_norms(self, steps: Array) -> Array:
+        return np.einsum("ij,ij->i", steps, steps)  # as the search ranks them, to the last bit
 
 
 def _tiles(classes: Segments, width: int) -> list[tuple[slice, slice]]:

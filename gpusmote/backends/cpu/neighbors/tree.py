@@ -21,6 +21,11 @@ BLOCK_NEIGHBORS = 2**13
 TIE = 1 + 1e-12  # distances this close may round either way
 
 
+def build(points: HostArray, *, roughly: bool = False) -> KDTree:
+    """A rough tree takes two thirds of the time to build, and a little longer to search."""
+    return KDTree(points, 64 if roughly else 24, compact_nodes=not roughly, balanced_tree=False)
+
+
 def build_if_faster(search: Search) -> KDTree | None:
     metric, (n_points, width) = search.metric, search.points.shape
     if issparse(search.points) or width > WIDEST:
@@ -31,7 +36,7 @@ def build_if_faster(search: Search) -> KDTree | None:
     build_seconds = n_points * (100 + 10 * width) * 1e-9 * search.n_threads  # on one of them
     if scan_seconds < build_seconds * (1 if width <= ALWAYS_FASTER_WIDTH else width / 2):
         return None
-    index = KDTree(search.points, leafsize=24, balanced_tree=False)
+    index = build(search.points, roughly=16 * len(search.queries) < n_points)
     if width <= ALWAYS_FASTER_WIDTH:
         return index
     # Only a trial shows how well a tree prunes this data.
