@@ -17,7 +17,7 @@ CUDA := $(if $(filter-out 10 11,$(DRIVER_CUDA)),$(if $(filter 12,$(DRIVER_CUDA))
 # The kernel layers need Linux. CI may not leave them out.
 KERNEL_LAYERS := $(if $(CI)$(filter Linux,$(shell uname -s)),test-kernels,no-kernel-layers)
 
-.PHONY: test lint test-python test-kernels test-lowest no-kernel-layers demo gpu-check docker-check bench reproduce
+.PHONY: test lint test-python test-kernels test-lowest no-kernel-layers demo docs gpu-check docker-check bench reproduce
 
 test: lint test-python $(KERNEL_LAYERS)
 
@@ -42,6 +42,10 @@ no-kernel-layers:
 
 demo: .venv-demo/.cuda$(CUDA)
 	.venv-demo/bin/python examples/demo.py
+
+docs: .venv/.docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . build/docs
+	@echo "Open build/docs/README.html"
 
 gpu-check: .venv-gpu/.cuda$(CUDA)
 	.venv-gpu/bin/python -m bench.gpu_check --out "$(OUT)"
@@ -75,6 +79,9 @@ endef
 .venv/.bench: .venv/.dev
 	$(call install,".[bench]")
 
+.venv/.docs: pyproject.toml
+	$(call install,".[docs]")
+
 .venv/.docker: pyproject.toml
 	$(call install,".[docker-check]")
 
@@ -85,8 +92,11 @@ endef
 	$(@D)/bin/uv pip install --quiet --python $(@D) --resolution lowest-direct --editable ".[test]"
 	touch $@
 
+COMMA := ,
+DEMO_EXTRAS := .[demo$(if $(CUDA),$(COMMA)cuda$(CUDA))]
+
 .venv-demo/.cuda$(CUDA): pyproject.toml
-	$(call install,".$(if $(CUDA),[cuda$(CUDA)])")
+	$(call install,"$(DEMO_EXTRAS)")
 
 GPU_EXTRAS := .[gpu-check,cuda$(CUDA)]
 # From 2.11, PyPI's torch is built for CUDA 13.

@@ -1,6 +1,8 @@
 """Oversampling of imbalanced data, on the GPU or the CPU."""
 
 from gpusmote.classifier import ResampledClassifier
+from gpusmote.reports.audit import audit
+from gpusmote.reports.compare import compare
 from gpusmote.samplers.combine import SMOTEENN, Chain, SMOTETomek
 from gpusmote.samplers.over.asuwo import ASUWO
 from gpusmote.samplers.over.borderline import ADASYN, SVMSMOTE, BorderlineSMOTE
@@ -57,5 +59,7 @@ __all__ = [
     "SMOTETomek",
     "SafeLevelSMOTE",
     "TomekLinks",
+    "audit",
+    "compare",
     "fast_smote",
 ]

@@ -4,7 +4,6 @@ import warnings
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 
 from gpusmote import ADASYN, SMOTE, CrossoverSMOTE, FastSMOTE, RandomOverSampler
@@ -20,6 +19,10 @@ def said(sampler, X, labels=y):
         sampler.fit_resample(X, labels)
     assert all(warning.filename == __file__ for warning in caught)
     return [str(warning.message) for warning in caught]
+
+
+def as_polars(frame):
+    return pytest.importorskip("polars").from_pandas(frame)
 
 
 def says(words, *arguments):
@@ -39,7 +42,7 @@ def test_clean_input(entry):
     assert said(entry.make(), frame, pd.Series(y)[frame.index]) == []
 
 
-@pytest.mark.parametrize("container", [pd.DataFrame, pl.from_pandas, np.asarray])
+@pytest.mark.parametrize("container", [pd.DataFrame, as_polars, np.asarray])
 @pytest.mark.parametrize("spelling", ["{:.2f}", " {:.0f}"])
 def test_numbers_stored_as_text(container, spelling):
     X = container(FRAME.assign(total=[" ", *map(spelling.format, VALUES[1:, 0] * 900)]))

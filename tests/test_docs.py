@@ -7,6 +7,7 @@ import types
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 from gpusmote.core.capabilities import Reads
 from gpusmote.core.sampler import OverSampler
@@ -29,8 +30,9 @@ def test_examples_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "Agg")
     module = types.ModuleType("example")
     monkeypatch.setitem(sys.modules, module.__name__, module)
-    for block in examples(page):
-        exec(compile(block, page.name, "exec"), vars(module))
+    with threadpool_limits(1):  # boosted trees crawl when test processes share the cores
+        for block in examples(page):
+            exec(compile(block, page.name, "exec"), vars(module))
 
 
 def anchors(page):

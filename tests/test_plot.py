@@ -16,6 +16,7 @@ matplotlib = pytest.importorskip("matplotlib")
 matplotlib.use("Agg")
 
 from matplotlib import dates, pyplot  # noqa: E402
+from matplotlib.transforms import Bbox  # noqa: E402
 
 from gpusmote import plot  # noqa: E402
 
@@ -184,3 +185,13 @@ def test_mistakes_are_named_before_a_figure_is_opened(change, message):
     with pytest.raises(ValueError, match=message):
         plot.scatter(**arguments | change)
     assert not pyplot.get_fignums()
+
+
+@pytest.mark.parametrize("scale", [3e4, 9e5, 7e9])
+def test_the_labels_of_large_amounts_do_not_overlap(scale):
+    X = np.random.default_rng(0).random((300, 8)) * scale - np.arange(8) * scale / 20
+    axes = plot.histograms(X, np.arange(300) < 50)
+    axes[0].figure.draw_without_rendering()
+    for ax in axes:
+        boxes = [label.get_window_extent().padded(2) for label in ax.get_xticklabels()]
+        assert not any(map(Bbox.overlaps, boxes, boxes[1:]))

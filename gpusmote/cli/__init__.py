@@ -25,8 +25,8 @@ STOP_SIGNALS = [
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
-    if options.command == "resample" and not all(map(find_spec, EXTRA)):
-        say(f"resample needs {', '.join(EXTRA)}. Install them with: {install_command('cli')}")
+    if options.command != "check" and not all(map(find_spec, EXTRA)):
+        say(f"{options.command} needs {', '.join(EXTRA)}. Run: {install_command('cli')}")
         return 1
     with _catching_stop_signals() as received, warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {_in_options(message)}")

@@ -43,8 +43,16 @@ def build_parser() -> Parser:
         epilog=_method_list(),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    _add_input_options(resample)
     _add_resampling_options(resample)
     _add_csv_options(resample)
+
+    about = "Cross-validate boosted trees on a table, and say whether resampling helps."
+    usage = "%(prog)s IN --target COLUMN [options]"
+    compare = commands.add_parser("compare", help=about, description=about, usage=usage)
+    _add_input_options(compare)
+    _add_comparing_options(compare)
+    _add_csv_options(compare)
 
     about = "Report on the GPU, and compare its kernels with NumPy."
     check = commands.add_parser("check", help=about, description=about)
@@ -54,12 +62,44 @@ def build_parser() -> Parser:
     return parser
 
 
-def _add_resampling_options(parser: Parser) -> None:
+def _add_input_options(parser: Parser) -> None:
     add = parser.add_argument
     add("input", metavar="IN", type=Path, help="a file, or a folder of Parquet files")
-    add("output", metavar="OUT", type=Path, help=f"ends in {', '.join(ENDINGS)}")
     add("--target", metavar="COLUMN", required=True, help="the column of class labels")
     parser.set_defaults(steps=[])
+    add(
+        "--categorical",
+        metavar="COLUMN",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="columns of codes, whose values are copied and never synthesised",
+    )
+    add(
+        "--lookalikes",
+        choices=("merge", "keep"),
+        help="what to do with labels that differ only in case or spaces",
+    )
+
+
+def _add_comparing_options(parser: Parser) -> None:
+    add = parser.add_argument
+    add(
+        "--scoring",
+        metavar="NAME",
+        default="average_precision",
+        help="what the advice rests on: average_precision (default), roc_auc, balanced_accuracy, "
+        "f1, brier, or a scorer of scikit-learn's",
+    )
+    add("--groups", metavar="COLUMN", help="rows with one value here stay in one fold")
+    add("--folds", metavar="N", type=_count, help="default: two shuffles of five")
+    add("--max-rows", metavar="N", type=_count, default=50_000, help="sample (default: 50000)")
+    add("--seed", metavar="N", type=_count, default=0, help="for the sample and the folds")
+
+
+def _add_resampling_options(parser: Parser) -> None:
+    add = parser.add_argument
+    add("output", metavar="OUT", type=Path, help=f"ends in {', '.join(ENDINGS)}")
     add(
         "--method",
         metavar="NAME",
@@ -78,14 +118,6 @@ def _add_resampling_options(parser: Parser) -> None:
     )
     add("--seed", metavar="N", type=_count, help="makes the result repeatable")
     add("--device", default="auto", help="auto, cpu, cuda or cuda:N")
-    add(
-        "--categorical",
-        metavar="COLUMN",
-        nargs="+",
-        action="extend",
-        default=[],
-        help="columns of codes, whose values are copied and never synthesised",
-    )
     add(
         "--continuous",
         metavar="COLUMN",
@@ -108,11 +140,6 @@ def _add_resampling_options(parser: Parser) -> None:
         const="donor",
         help="add a column with the input row, from 0, that each row is or came from "
         "(default name: donor)",
-    )
-    add(
-        "--lookalikes",
-        choices=("merge", "keep"),
-        help="what to do with labels that differ only in case or spaces",
     )
     add("--force", action="store_true", help="replace OUT if it exists")
     add("--quiet", action="store_true", help="print only warnings and errors")

@@ -16,6 +16,7 @@ from rich.table import Column, Table
 from gpusmote.core.composite import Sampler
 from gpusmote.core.result import Result
 from gpusmote.files.resampling import Resampling
+from gpusmote.reports.display import listed, printable
 
 MOST_CLASSES_SHOWN = 50
 MOST_NAMES_SHOWN = 100
@@ -39,13 +40,21 @@ def progress_bar(title: str, n_rows: int | None, quiet: bool) -> Iterator[Callab
         yield partial(bar.advance, bar.add_task(title, total=n_rows))
 
 
-def print_summary(
-    resampling: Resampling, samplers: Sequence[Sampler], seed: int, output: Path
-) -> None:
+def show(text: str) -> None:
+    _console().print(text, soft_wrap=True)
+
+
+def _console() -> Console:
     if isinstance(sys.stdout, io.TextIOWrapper):  # whose encoding may lack a label's letters
         sys.stdout.reconfigure(errors="backslashreplace")
     # Names and labels are the user's text, in which [bold] and :smile: mean nothing.
-    console = Console(markup=False, emoji=False, highlight=False)
+    return Console(markup=False, emoji=False, highlight=False)
+
+
+def print_summary(
+    resampling: Resampling, samplers: Sequence[Sampler], seed: int, output: Path
+) -> None:
+    console = _console()
     console.print(_counts(resampling))
     method, groups = ", then ".join(type(sampler).__name__ for sampler in samplers), []
     if resampling.fitted:
@@ -55,10 +64,10 @@ def print_summary(
         if sampler.capabilities.adds_rows:
             console.print(_treatments(resampling, sampler, result))
     outcome = (
-        f"Wrote {resampling.n_rows:,} rows to {_printable(output)}, "
+        f"Wrote {resampling.n_rows:,} rows to {printable(output)}, "
         f"{resampling.n_new:,} of them new ({method}, --seed {seed})."
     )
-    links = [f"Kept together: {_listed(list(map(_printable, group)))}." for group in groups]
+    links = [f"Kept together: {listed(group, MOST_NAMES_SHOWN)}." for group in groups]
     for line in [*links, *resampling.source.notes(), outcome]:
         console.print(line, soft_wrap=True)
 
@@ -71,7 +80,7 @@ def _counts(resampling: Resampling) -> Table:
     table = Table(Column("Class", overflow="fold"), *numbers, box=box.SIMPLE_HEAD)
     for label in list(counts)[:MOST_CLASSES_SHOWN]:
         before, added = counts[label], after[label] - counts[label]
-        table.add_row(_printable(label), *(f"{n:,}" for n in (before, added, before + added)))
+        table.add_row(printable(label), *(f"{n:,}" for n in (before, added, before + added)))
     if len(counts) > MOST_CLASSES_SHOWN:
         table.add_row(f"and {len(counts) - MOST_CLASSES_SHOWN:,} more")
     return table
@@ -92,20 +101,9 @@ def _treatments(resampling: Resampling, sampler: Sampler, result: Result) -> Tab
 
     groups = defaultdict(list)
     for field in source.schema:
-        groups[treatments[field.name], str(field.type)].append(_printable(field.name))
+        groups[treatments[field.name], str(field.type)].append(field.name)
     columns = (Column(title, overflow="fold") for title in ("Columns", "Type", "In new rows"))
     table = Table(*columns, box=box.SIMPLE_HEAD)
     for (treatment, kind), names in groups.items():
-        table.add_row(_listed(names), _printable(kind), treatment)
+        table.add_row(listed(names, MOST_NAMES_SHOWN), printable(kind), treatment)
     return table
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_NAMES_SHOWN:,} more" if len(names) > MOST_NAMES_SHOWN else ""
-    return ", ".join(names[:MOST_NAMES_SHOWN]) + more
-
-
-def _printable(value: object) -> str:
-    """Quoted where it has spaces that would not show, or characters that a terminal would obey."""
-    text = str(value)
-    return text if text and text.isprintable() and text == text.strip() else repr(text)

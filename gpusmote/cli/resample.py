@@ -1,6 +1,5 @@
 """``gpusmote resample``."""
 
-import os
 import secrets
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -12,21 +11,19 @@ import pyarrow as pa
 from gpusmote.backends import backend_for
 from gpusmote.backends.cpu import CpuBackend
 from gpusmote.cli.display import print_summary, progress_bar
+from gpusmote.cli.inputs import open_source
 from gpusmote.cli.methods import by_class, make_sampler, set_where_known, steps_in
 from gpusmote.core.capabilities import Reads
 from gpusmote.core.composite import steps_of
 from gpusmote.core.sampler import BaseSampler
 from gpusmote.files.atomic import atomic_file, check_destination
-from gpusmote.files.csv import CsvSource
-from gpusmote.files.csv_rows import Dialect
 from gpusmote.files.csv_writer import check_writable, write_csv
-from gpusmote.files.file_types import CSV, FileType, file_type_of
+from gpusmote.files.file_types import FileType, file_type_of
 from gpusmote.files.in_memory import InMemory
 from gpusmote.files.kept_rows import KeptRows
-from gpusmote.files.parquet import ParquetSource, output_schema, write_parquet
+from gpusmote.files.parquet import output_schema, write_parquet
 from gpusmote.files.resampling import Growing, Resampling, require_room
 from gpusmote.files.source import Source
-from gpusmote.files.spelling import Spelling
 from gpusmote.files.target import Target
 from gpusmote.samplers.combine import Chain
 
@@ -36,7 +33,7 @@ def run(options: Namespace) -> int:
     seed = secrets.randbelow(10**9) if options.seed is None else options.seed
     samplers = [make_sampler(step, seed, options.device) for step in steps_in(options.steps)]
     backend_for(options.device, CpuBackend(None), None, worth_a_copy=False)
-    out_format, source = file_type_of(options.output), _open(options)
+    out_format, source = file_type_of(options.output), open_source(options)
     check_destination(options.output, [options.input, *source.files], options.force)
     if (first := samplers[0]).capabilities.reads is Reads.TABLE:
         require_room(first, sum(file.stat().st_size for file in source.files), holds_all=True)
@@ -87,29 +84,6 @@ def _resampling(
     if len(rest) == 1 and rest[0].capabilities.adds_rows:
         return Growing(rest[0], kept)
     return InMemory(rest, kept) if rest else Resampling(kept)
-
-
-def _open(options: Namespace) -> Source:
-    path = options.input
-    if not path.exists():
-        raise ValueError(f"There is no file or folder {path}.")
-    if not (path.is_file() or path.is_dir()):
-        raise ValueError(
-            f"{path} is not an ordinary file. The input is read twice, so save it first."
-        )
-    if not os.access(path, os.R_OK):
-        raise ValueError(f"Cannot read {path}: permission denied.")
-    if path.is_dir() or not file_type_of(path, default=CSV).is_text:
-        return ParquetSource(path, options.target, options.categorical)
-    dialect = Dialect(
-        options.separator, options.skip_rows, options.encoding, options.quote, not options.no_header
-    )
-    said = Spelling(
-        options.decimal, options.thousands, options.unit, options.missing, options.date_format
-    )
-    if said.thousands == said.decimal_mark:
-        raise ValueError("--thousands and --decimal must differ.")
-    return CsvSource(path, options.target, options.categorical, dialect, said)
 
 
 def _tables(

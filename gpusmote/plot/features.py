@@ -13,6 +13,7 @@ from gpusmote.containers.choice import column_positions
 from gpusmote.containers.columns import Column, factorized
 from gpusmote.containers.schema import Schema
 from gpusmote.containers.table import Table
+from gpusmote.reports.matrix import numbers_of
 
 MOST_LEVELS = 12
 SECONDS_IN = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
@@ -51,7 +52,7 @@ def read_features(tables: Sequence[Table], positions: list[int]) -> list[Feature
 def _feature(name: str, pieces: list[Column]) -> Feature:
     storages = [piece.storage() for piece in pieces]
     if all(storage and not storage.ticks_per_day for storage in storages):
-        return Feature(name, np.concatenate([_numbers(piece) for piece in pieces]))
+        return Feature(name, np.concatenate([numbers_of(piece) for piece in pieces]))
     cells = [cell for piece in pieces for cell in _cells(name, piece)]
     is_present = np.array([cell is not None for cell in cells])
     present = [cell for cell in cells if cell is not None]
@@ -59,15 +60,6 @@ def _feature(name: str, pieces: list[Column]) -> Feature:
     values = np.full(len(cells), np.nan)
     values[is_present] = feature.values
     return feature._replace(values=values)
-
-
-def _numbers(column: Column) -> HostArray:
-    cells, missing = column.read()
-    values = to_host(cells).astype(np.float64)
-    values[np.isinf(values)] = np.nan
-    if missing is not None:
-        values[to_host(missing)] = np.nan
-    return values
 
 
 def _cells(name: str, column: Column) -> list[Any]:

@@ -1,7 +1,9 @@
 """Colours, legend entries and ticks, shared by the pictures."""
 
+import numpy as np
 from matplotlib import dates
 from matplotlib.axis import Axis
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from gpusmote.plot.features import Feature
 from gpusmote.plot.rows import Series
@@ -52,3 +54,13 @@ def set_ticks(axis: Axis, feature: Feature) -> None:
         axis.set_ticks(range(len(feature.levels)), list(map(literal, feature.levels)))
         if axis is axis.axes.xaxis and sum(map(len, feature.levels)) > 24:
             axis.set_tick_params(labelrotation=90)
+    elif axis is axis.axes.xaxis and 1e4 <= np.nanmax(abs(feature.values), initial=0) < 1e15:
+        _shorten_amounts(axis, feature)
+
+
+def _shorten_amounts(axis: Axis, feature: Feature) -> None:
+    """250000 as 250k, and few enough that they do not touch."""
+    axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], integer=True))
+    low, high = np.nanmin(feature.values), np.nanmax(feature.values)
+    if high - low > max(-low, high) / 100:  # closer values are shown about an offset
+        axis.set_major_formatter(EngFormatter(sep=""))

@@ -65,6 +65,13 @@ def column_groups(
     return groups
 
 
+def order_rules(sample: Floats) -> list[tuple[int, int]]:
+    """The pairs of numeric columns in which the first is never above the second."""
+    columns = np.ascontiguousarray(np.random.default_rng(0).permutation(sample).T)
+    found = _bounded(columns, evidence_for(len(columns))) if len(columns) else ()
+    return [pair for first, second in found for pair in zip(first, second, strict=True)]
+
+
 def _joined(groups: Indices, among: Indices, found: Iterator[Links]) -> Indices:
     """The groups after more links, which are given as places in ``among``."""
     for first, second in found:

@@ -1,0 +1,1 @@
+"""Reports that answer two questions: does resampling help, and could the new rows be real?"""
