@@ -75,3 +75,11 @@ def test_the_pages_agree_with_each_sampler_s_capabilities():
         assert (sparse != "no") == can.sparse
         assert (f"`{short_name}`" in streaming) == (can.reads < Reads.TABLE)
         assert (f"`{name}`" in gathered) == (can.reads < Reads.TABLE)
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS.values())
+def test_help_gives_every_parameter_a_reference_and_an_example(sampler):
+    described = re.findall(r"^(\w+) : .*\n    \S", sampler.__doc__, re.M)
+    assert set(described) >= {*sampler().get_params(deep=False), "sample_indices_"}
+    assert all(f"\n{title}\n---" in sampler.__doc__ for title in ("References", "Examples"))
+    assert f"{sampler.__name__}(" in sampler.__doc__ and "As in ``" not in sampler.__doc__

@@ -4,11 +4,12 @@ from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeVar, cast
 
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, clone
+from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from gpusmote.backends import Array
+from gpusmote.core.base import Estimator
 from gpusmote.core.capabilities import Capabilities
 from gpusmote.core.parameters import NONE, check_parameters, integer
 from gpusmote.core.result import Result
@@ -25,7 +26,7 @@ def _ends_by_adding(composite: "Composite") -> bool:
     return isinstance(steps_of(composite)[-1], OverSampler)
 
 
-class Composite(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
+class Composite(Estimator, metaclass=ABCMeta):
     """Each step gives just what it would give if it were called on the output of the one before."""
 
     samplers_: list[Any]

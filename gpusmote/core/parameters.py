@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar, dataclass_transform
 
 import numpy as np
 
-from gpusmote.core import strategy
+from gpusmote.core import docstrings, strategy
 
 Estimator = TypeVar("Estimator")
 
@@ -36,7 +36,11 @@ def parameter(*, default: Any, allowed: Rule, kw_only: bool = True) -> Any:
 @dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(parameter,))
 def estimator(cls: type[Estimator]) -> type[Estimator]:
     """Give a class the constructor that scikit-learn asks for, which only stores its arguments."""
-    return dataclasses.dataclass(cls, kw_only=True, repr=False, eq=False)
+    is_documented = cls.__doc__ is not None
+    dataclasses.dataclass(cls, kw_only=True, repr=False, eq=False)
+    if is_documented and cls.__module__.startswith("gpusmote."):
+        cls.__doc__ = docstrings.completed(cls)
+    return cls
 
 
 def check_parameters(instance: Any) -> None:

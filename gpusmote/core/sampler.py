@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.utils.validation import check_is_fitted
 
 from gpusmote._utils import pickling
@@ -20,6 +19,7 @@ from gpusmote.backends.records import Extremes
 from gpusmote.containers.choice import ColumnChoice
 from gpusmote.containers.schema import Schema
 from gpusmote.core import advice, parameters
+from gpusmote.core.base import Estimator
 from gpusmote.core.capabilities import Capabilities
 from gpusmote.core.context import Fit, Outcome
 from gpusmote.core.fit import fit
@@ -31,8 +31,22 @@ from gpusmote.core.strategy import Strategy, rows_to_add
 
 
 @estimator
-class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
-    """A subclass declares its parameters and capabilities, and writes ``_resample``."""
+class BaseSampler(Estimator, metaclass=ABCMeta):
+    """A subclass declares its parameters and capabilities, and writes ``_resample``.
+
+    Attributes
+    ----------
+    sample_indices_ : array
+        For each output row, the input row that it is or came from.
+    column_kinds_ : dict
+        Column -> "continuous", "integer", "time", "flag" or "category".
+    device_ : str
+        Where the rows are computed.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : array of str
+        The columns' names, if X has names that are all text.
+    """
 
     categorical_features: Any = parameter(default="auto", allowed=parameters.COLUMNS)
     device: str = parameter(default="auto", allowed=parameters.DEVICE)
@@ -148,31 +162,10 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
 class OverSampler(BaseSampler):
     """A sampler that keeps every row, and adds new ones.
 
-    Parameters
-    ----------
-    sampling_strategy : str, float, dict or callable, default="auto"
-        Which classes grow, and by how much, as in imbalanced-learn.
-    random_state : int, RandomState, Generator or None, default=None
-    categorical_features : "auto" or list, default="auto"
-        Names, positions or a mask of columns to take from the donor, on top of those whose type
-        says so.
-    continuous_features : "all", list or None, default=None
-        Columns to synthesise as plain numbers, even if their values are all whole or only two.
-    device : {"auto", "cpu", "cuda", "cuda:N"}, default="auto"
-        Where to compute. The output always lies where the input does.
-    n_jobs : int or None, default=None
-        CPU threads. None means the cores this process may use, capped by ``OMP_NUM_THREADS``.
-
     Attributes
     ----------
     sampling_strategy_ : dict
-        Class -> rows to add.
-    column_kinds_ : dict
-        Column -> "continuous", "integer", "time", "flag" or "category".
-    device_ : str
-        Where the rows are computed.
-    n_features_in_, feature_names_in_
-        As in scikit-learn.
+        Class -> rows added.
     """
 
     sampling_strategy: Strategy = parameter(default="auto", allowed=parameters.STRATEGY)

@@ -103,6 +103,23 @@ class Chain(Composite):
 
 @estimator
 class OverThenClean(Composite):
+    """An over-sampler and then a cleaning method. Each takes the settings that it does not set.
+
+    Parameters
+    ----------
+    smote : over-sampler or None, default=None
+        Any of gpusmote's. None means ``SMOTE``, with this sampler's ``sampling_strategy``.
+
+    Attributes
+    ----------
+    smote_ : sampler
+        The fitted over-sampler.
+    sampling_strategy_ : dict
+        Class -> rows added, before cleaning.
+    sample_indices_ : array
+        For each output row, the input row that it is or came from.
+    """
+
     sampling_strategy: Strategy = parameter(default="auto", allowed=parameters.STRATEGY)
     random_state: RandomState = parameter(default=None, allowed=parameters.RANDOM_STATE)
     smote: Any = parameter(default=None, allowed=NONE | OVER_SAMPLER)
@@ -140,23 +157,13 @@ class SMOTEENN(OverThenClean):
 
     Parameters
     ----------
-    sampling_strategy : str, float, dict or callable, default="auto"
-        Of the default ``smote``.
-    smote : over-sampler or None, default=None
-        Any of gpusmote's. None means ``SMOTE``.
     enn : cleaning method or None, default=None
         None means ``EditedNearestNeighbours(sampling_strategy="all")``.
-    random_state, categorical_features, continuous_features, device, n_jobs
-        As in ``SMOTE``, for each step that does not set its own.
 
     Attributes
     ----------
-    smote_, enn_ : samplers
-        The fitted steps.
-    sampling_strategy_ : dict
-        Class -> rows added, before cleaning.
-    sample_indices_ : array
-        For each output row, the input row that it is or came from.
+    enn_ : sampler
+        The fitted cleaning method.
 
     References
     ----------
@@ -190,17 +197,11 @@ class SMOTETomek(OverThenClean):
     ----------
     tomek : cleaning method or None, default=None
         None means ``TomekLinks(sampling_strategy="all")``.
-    sampling_strategy, smote
-        As in ``SMOTEENN``.
-    random_state, categorical_features, continuous_features, device, n_jobs
-        As in ``SMOTEENN``.
 
     Attributes
     ----------
-    smote_, tomek_ : samplers
-        The fitted steps.
-    sampling_strategy_, sample_indices_
-        As in ``SMOTEENN``.
+    tomek_ : sampler
+        The fitted cleaning method.
 
     References
     ----------

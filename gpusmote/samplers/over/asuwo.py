@@ -32,6 +32,11 @@ class ASUWO(NeighborSampler):
     k_neighbors : int, default=5
     threshold : float, default=1.0
         The widest cluster, in median distances between rows.
+
+    References
+    ----------
+    Nekooeimehr and Lai-Yuen (2016). Adaptive semi-unsupervised weighted oversampling (A-SUWO) for
+    imbalanced datasets. Expert Systems with Applications 46.
     """
 
     k_neighbors: int = parameter(default=5, allowed=integer(1))

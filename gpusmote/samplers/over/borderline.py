@@ -53,6 +53,11 @@ class BorderlineSMOTE(NeighborSampler):
     ----------
     in_danger_indices : dict
         Class -> the input rows in danger.
+
+    References
+    ----------
+    Han, Wang and Mao (2005). Borderline-SMOTE: a new over-sampling method in imbalanced data sets
+    learning. ICIC.
     """
 
     k_neighbors: Neighbors = parameter(default=5, allowed=NEIGHBORS)
@@ -92,6 +97,12 @@ class ADASYN(NeighborSampler):
     Parameters
     ----------
     n_neighbors : int or estimator, default=5
+        Neighbours that weigh each row, and that a new row may step towards.
+
+    References
+    ----------
+    He, Bai, Garcia and Li (2008). ADASYN: adaptive synthetic sampling approach for imbalanced
+    learning. IJCNN.
     """
 
     n_neighbors: Neighbors = parameter(default=5, allowed=NEIGHBORS)
@@ -121,6 +132,12 @@ class SVMSMOTE(OverSampler):
     Attributes
     ----------
     svm_estimator_ : estimator
+        The fitted SVM.
+
+    References
+    ----------
+    Nguyen, Cooper and Kamei (2011). Borderline over-sampling for imbalanced data classification.
+    International Journal of Knowledge Engineering and Soft Data Paradigms 3(1).
     """
 
     k_neighbors: Neighbors = parameter(default=5, allowed=NEIGHBORS)

@@ -34,12 +34,15 @@ class FastSMOTE(OverSampler):
     n_bins : int, default=10
         Equal bins from which the mode is estimated.
 
-    The other parameters are those of :class:`~gpusmote.core.sampler.OverSampler`.
-
     Attributes
     ----------
     min_, mode_, max_ : dict
         Resampled class -> one float64 per numeric column. Times are in their column's unit.
+
+    References
+    ----------
+    Rodríguez-Torres, Martínez-Trinidad and Carrasco-Ochoa (2022). An oversampling method for class
+    imbalance problems on large datasets. Applied Sciences 12(7), 3424. doi:10.3390/app12073424.
 
     Examples
     --------
@@ -100,7 +103,7 @@ def fast_smote(
 ) -> Any:
     """``n_samples`` new rows from the rows of one class, in a container like X.
 
-    The parameters are those of :class:`FastSMOTE`.
+    The other parameters are those of :class:`FastSMOTE`.
 
     Examples
     --------

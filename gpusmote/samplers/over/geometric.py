@@ -37,6 +37,11 @@ class GeometricSMOTE(NeighborSampler):
         Flattens the ball towards its axis. At 1 it is SMOTE's line.
     clip : bool, default=True
         Keep new values within the range of the table's. False gives the method as published.
+
+    References
+    ----------
+    Douzas and Bacao (2019). Geometric SMOTE: a geometrically enhanced drop-in replacement for
+    SMOTE. Information Sciences 501.
     """
 
     k_neighbors: Neighbors = parameter(default=5, allowed=NEIGHBORS)

@@ -31,7 +31,10 @@ class RandomOverSampler(OverSampler):
     clip : bool, default=True
         Keep new values within the range of the class's. False gives the method as published.
 
-    The other parameters are those of :class:`~gpusmote.core.sampler.OverSampler`.
+    References
+    ----------
+    Menardi and Torelli (2014). Training and assessing classification rules with imbalanced data.
+    Data Mining and Knowledge Discovery 28(1).
 
     Examples
     --------
@@ -77,7 +80,10 @@ class NDO(OverSampler):
     clip : bool, default=True
         Keep new values within the range of the class's. False gives the method as published.
 
-    The other parameters are those of :class:`~gpusmote.core.sampler.OverSampler`.
+    References
+    ----------
+    Zhang and Wang (2011). A normal distribution-based over-sampling approach to imbalanced data
+    classification. ADMA.
 
     Examples
     --------

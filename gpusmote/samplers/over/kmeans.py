@@ -59,6 +59,12 @@ class KMeansSMOTE(OverSampler):
     Attributes
     ----------
     kmeans_estimator_ : estimator
+        The fitted clusterer.
+
+    References
+    ----------
+    Douzas, Bacao and Last (2018). Improving imbalanced learning through a heuristic oversampling
+    method based on k-means and SMOTE. Information Sciences 465.
     """
 
     k_neighbors: Neighbors = parameter(default=2, allowed=NEIGHBORS)

@@ -41,7 +41,10 @@ class LeafSMOTE(NeighborSampler):
     clip : bool, default=True
         Keep new values within the class's range. With False they may reach that of the sample.
 
-    The other parameters are those of :class:`~gpusmote.core.sampler.OverSampler`.
+    References
+    ----------
+    The method is this library's own. Its leaves follow Dasgupta and Freund (2008). Random
+    projection trees and low dimensional manifolds. STOC.
 
     Examples
     --------

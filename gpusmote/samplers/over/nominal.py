@@ -39,6 +39,18 @@ class SMOTENC(OverSampler):
         Accepted as in imbalanced-learn, and not needed: categories are never one-hot encoded.
     k_neighbors : int or estimator, default=5
         Of an estimator, only ``n_neighbors`` is used.
+
+    References
+    ----------
+    Chawla, Bowyer, Hall and Kegelmeyer (2002). SMOTE: synthetic minority over-sampling technique.
+    JAIR 16, section 6.1.
+
+    Examples
+    --------
+    >>> X, y = [[row + 0.5, "ab"[row % 2]] for row in range(20)], [0] * 12 + [1] * 8
+    >>> X_res, y_res = SMOTENC(random_state=0).fit_resample(X, y)
+    >>> len(X_res), sorted({letter for _, letter in X_res})
+    (24, ['a', 'b'])
     """
 
     categorical_features: Any = parameter(default="auto", allowed=COLUMNS, kw_only=False)
@@ -89,6 +101,17 @@ class SMOTEN(OverSampler):
         Accepted as in imbalanced-learn, and not needed.
     k_neighbors : int or estimator, default=5
         Of an estimator, only ``n_neighbors`` is used.
+
+    References
+    ----------
+    Chawla, Bowyer, Hall and Kegelmeyer (2002). SMOTE: synthetic minority over-sampling technique.
+    JAIR 16, section 6.2.
+
+    Examples
+    --------
+    >>> X, y = [["red", "big"]] * 5 + [["red", "small"]] * 3, [0] * 5 + [1] * 3
+    >>> SMOTEN(k_neighbors=2, random_state=0).fit_resample(X, y)[0][-1]
+    ['red', 'small']
     """
 
     categorical_encoder: Any = parameter(default=None, allowed=_ENCODER, kw_only=False)

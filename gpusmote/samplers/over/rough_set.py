@@ -27,13 +27,18 @@ BLOCK_ROWS = 2**16
 class SMOTERSB(NeighborSampler):
     """Keep the SMOTE candidates to which no row of another class is more similar than a threshold.
 
-    Similarity is 1 less the mean over columns of |difference| / range. The threshold rises from 0.4
-    to 0.9 until there are enough. If three candidates per new row still give too few, the least
+    Similarity is 1 less the mean over columns of their difference / range. The threshold rises from
+    0.4 to 0.9 until there are enough. If three candidates per new row still give too few, the least
     similar of the rest fill up, with a warning.
 
     Parameters
     ----------
     k_neighbors : int, default=5
+
+    References
+    ----------
+    Ramentol, Caballero, Bello and Herrera (2012). SMOTE-RSB*. Knowledge and Information Systems
+    33(2).
     """
 
     k_neighbors: int = parameter(default=5, allowed=integer(1))

@@ -24,6 +24,10 @@ class SafeLevelSMOTE(NeighborSampler):
     Parameters
     ----------
     k_neighbors : int, default=5
+
+    References
+    ----------
+    Bunkhumpornpat, Sinapiromsaran and Lursinsap (2009). Safe-Level-SMOTE. PAKDD.
     """
 
     k_neighbors: int = parameter(default=5, allowed=integer(1))
@@ -52,6 +56,11 @@ class LNSMOTE(NeighborSampler):
     Parameters
     ----------
     k_neighbors : int, default=5
+
+    References
+    ----------
+    Maciejewski and Stefanowski (2011). Local neighbourhood extension of SMOTE for mining imbalanced
+    data. CIDM.
     """
 
     k_neighbors: int = parameter(default=5, allowed=integer(1))

@@ -29,7 +29,10 @@ class SMOTE(NeighborSampler):
     gap : {"row", "feature"}, default="row"
         Draw one gap per row, as imbalanced-learn does, or one per cell.
 
-    The other parameters are those of :class:`~gpusmote.core.sampler.OverSampler`.
+    References
+    ----------
+    Chawla, Bowyer, Hall and Kegelmeyer (2002). SMOTE: synthetic minority over-sampling technique.
+    JAIR 16.
 
     Examples
     --------
@@ -55,6 +58,12 @@ class FarthestSMOTE(NeighborSampler):
     Parameters
     ----------
     k_neighbors : int, default=5
+        How many of a row's farthest rows a new row may step towards.
+
+    References
+    ----------
+    Gosain and Sardana (2019). Farthest SMOTE: a modified SMOTE approach. Computational Intelligence
+    in Data Mining.
     """
 
     k_neighbors: int = parameter(default=5, allowed=integer(1))
@@ -77,6 +86,11 @@ class SMOTESF(NeighborSampler):
     k_neighbors : int or estimator, default=5
     n_features : int or None, default=None
         Columns to search on. None means half of them, rounded up.
+
+    References
+    ----------
+    Maldonado, López and Vairetti (2019). An alternative SMOTE oversampling strategy for
+    high-dimensional datasets. Applied Soft Computing 76.
     """
 
     k_neighbors: Neighbors = parameter(default=5, allowed=NEIGHBORS)

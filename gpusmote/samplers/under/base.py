@@ -23,7 +23,23 @@ CLASSES = Rule("a list of classes", lambda value: isinstance(value, list))
 
 @estimator
 class UnderSampler(BaseSampler):
-    """A sampler that cuts classes down to the sizes that it is given."""
+    """A sampler that cuts classes down to the sizes that it is given.
+
+    Parameters
+    ----------
+    sampling_strategy : str, float, dict or callable, default="auto"
+        Which classes are cut, and to what size. "auto" or "not minority" cuts every other class to
+        the size of the rarest, and "majority", "not majority" and "all" name other classes to cut
+        so. A float is the rarest class's size as a share of the others'. A dict gives final counts
+        by class, and a callable makes such a dict from y.
+
+    Attributes
+    ----------
+    sampling_strategy_ : dict
+        Class -> rows to keep.
+    sample_indices_ : array
+        The kept rows, ascending.
+    """
 
     sampling_strategy: Strategy = parameter(
         default="auto", allowed=one_of(*UNDER_NAMES) | parameters.SIZES
@@ -38,7 +54,19 @@ class UnderSampler(BaseSampler):
 
 @estimator
 class CleaningSampler(UnderSampler):
-    """A sampler that drops the rows which break its rule, however many they are."""
+    """A sampler that drops the rows which break its rule, however many they are.
+
+    Parameters
+    ----------
+    sampling_strategy : str or list, default="auto"
+        The classes to clean: "auto" or "not minority" for all but the rarest, "majority",
+        "not majority", "all", or a list of them.
+
+    Attributes
+    ----------
+    sampling_strategy_ : dict
+        Its keys are the classes that were cleaned.
+    """
 
     sampling_strategy: Any = parameter(default="auto", allowed=one_of(*UNDER_NAMES) | CLASSES)
 

@@ -81,6 +81,16 @@ def commonest(xp: Any, classes: Array) -> Array:
 
 @estimator
 class EditingSampler(CleaningSampler):
+    """A sampler that judges each row by its nearest neighbours.
+
+    Parameters
+    ----------
+    n_neighbors : int or estimator, default=3
+        An estimator's ``n_neighbors`` also counts the row itself.
+    kind_sel : {"all", "mode"}, default="all"
+        Whether a row needs all its neighbours to share its class, or only more than share another.
+    """
+
     n_neighbors: Neighbors = parameter(default=3, allowed=parameters.NEIGHBORS)
     kind_sel: str = parameter(default="all", allowed=one_of("all", "mode"))
 
@@ -88,26 +98,6 @@ class EditingSampler(CleaningSampler):
 @estimator
 class EditedNearestNeighbours(EditingSampler):
     """Drop each row whose nearest neighbours do not share its class.
-
-    Parameters
-    ----------
-    sampling_strategy : str or list, default="auto"
-        The classes to clean. "auto" means all but the rarest.
-    n_neighbors : int or estimator, default=3
-        An estimator's ``n_neighbors`` also counts the row itself.
-    kind_sel : {"all", "mode"}, default="all"
-        Whether a row needs all its neighbours to share its class, or only more than share another.
-    categorical_features : "auto" or list, default="auto"
-        Columns to leave out of the distances, on top of those whose type says so.
-    device, n_jobs
-        As in ``SMOTE``.
-
-    Attributes
-    ----------
-    sampling_strategy_ : dict
-        Its keys are the classes that were cleaned.
-    sample_indices_ : array
-        The kept rows, ascending.
 
     References
     ----------
@@ -139,15 +129,11 @@ class RepeatedEditedNearestNeighbours(EditingSampler):
     ----------
     max_iter : int, default=100
         The most passes.
-    sampling_strategy, n_neighbors, kind_sel, categorical_features, device, n_jobs
-        As in ``EditedNearestNeighbours``.
 
     Attributes
     ----------
     n_iter_ : int
         The passes that ran.
-    sampling_strategy_, sample_indices_
-        As in ``EditedNearestNeighbours``.
 
     References
     ----------
@@ -184,13 +170,6 @@ class AllKNN(EditingSampler):
     ----------
     allow_minority : bool, default=False
         Whether to go on once another class has fallen below the rarest one's size.
-    sampling_strategy, n_neighbors, kind_sel, categorical_features, device, n_jobs
-        As in ``EditedNearestNeighbours``.
-
-    Attributes
-    ----------
-    sampling_strategy_, sample_indices_
-        As in ``EditedNearestNeighbours``.
 
     References
     ----------

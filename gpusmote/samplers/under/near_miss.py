@@ -24,8 +24,6 @@ class NearMiss(UnderSampler):
 
     Parameters
     ----------
-    sampling_strategy : str, float, dict or callable, default="auto"
-        Which classes are cut, and to what size, as in imbalanced-learn.
     version : {1, 2, 3}, default=1
         1 keeps the rows whose nearest rare rows are nearest, and 2 those whose farthest rare rows
         are. 3 lists the rows nearest to each rare row, and keeps those of them whose nearest rare
@@ -34,15 +32,6 @@ class NearMiss(UnderSampler):
         How many rare rows a row's distance is averaged over.
     n_neighbors_ver3 : int or estimator, default=3
         How many rows version 3 lists for each rare row.
-    categorical_features, device, n_jobs
-        As in ``EditedNearestNeighbours``.
-
-    Attributes
-    ----------
-    sampling_strategy_ : dict
-        Class -> rows to keep.
-    sample_indices_ : array
-        The kept rows, ascending.
 
     References
     ----------

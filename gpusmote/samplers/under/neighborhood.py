@@ -34,15 +34,11 @@ class NeighbourhoodCleaningRule(CleaningSampler):
         A classifier, such as ``KNeighborsClassifier``, also casts the vote.
     threshold_cleaning : float, default=0.5
         A class loses the neighbours of rare rows only if it is larger than this times the rarest.
-    sampling_strategy, categorical_features, device, n_jobs
-        As in ``EditedNearestNeighbours``.
 
     Attributes
     ----------
     classes_to_clean_ : list
         The classes that passed the threshold, sorted.
-    sampling_strategy_, sample_indices_
-        As in ``EditedNearestNeighbours``.
 
     References
     ----------

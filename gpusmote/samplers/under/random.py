@@ -26,20 +26,8 @@ class RandomUnderSampler(UnderSampler):
 
     Parameters
     ----------
-    sampling_strategy : str, float, dict or callable, default="auto"
-        Which classes are cut, and to what size, as in imbalanced-learn.
-    random_state : int, RandomState, Generator or None, default=None
     replacement : bool, default=False
         Whether a row may be drawn more than once. Its copies then stand side by side.
-    n_jobs : int or None, default=None
-        CPU threads.
-
-    Attributes
-    ----------
-    sampling_strategy_ : dict
-        Class -> rows to keep.
-    sample_indices_ : array
-        The kept rows, ascending.
 
     References
     ----------

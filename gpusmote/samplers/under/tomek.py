@@ -10,18 +10,6 @@ from gpusmote.samplers.under.base import CleaningSampler, Remaining
 class TomekLinks(CleaningSampler):
     """Drop each row whose nearest row has another class, and has it for its own nearest.
 
-    Parameters
-    ----------
-    sampling_strategy : str or list, default="auto"
-        The classes to clean. "auto" means all but the rarest, and "all" drops both ends of a link.
-    categorical_features, device, n_jobs
-        As in ``EditedNearestNeighbours``.
-
-    Attributes
-    ----------
-    sampling_strategy_, sample_indices_
-        As in ``EditedNearestNeighbours``.
-
     References
     ----------
     Tomek (1976). Two modifications of CNN. IEEE Transactions on Systems, Man, and Cybernetics

@@ -60,8 +60,6 @@ class CrossoverSMOTE(OverSampler):
     keep_together : list of lists or None, default=None
         More groups of columns to link, by name or position.
 
-    The other parameters are those of :class:`~gpusmote.core.sampler.OverSampler`.
-
     Attributes
     ----------
     linked_columns_ : list of lists
