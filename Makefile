@@ -58,6 +58,7 @@ bench: .venv/.bench
 	$(BIN)/python -m bench.speed.neighbors $(WITH_DATA)
 	$(BIN)/python -m bench.speed.neighbors --ties
 	$(BIN)/python -m bench.speed.leaf_speed
+	$(BIN)/python -m bench.speed.cleaning $(WITH_DATA)
 	$(BIN)/python -m bench.speed.tables
 	$(BIN)/python -m bench.scale.memory
 	$(BIN)/python -m bench.speed.everything

@@ -83,14 +83,17 @@ def test_cpu_benchmark_runs_on_generated_and_real_data(tmp_path, capsys):
     assert rows == [*(str(shape.small()) for shape in datasets.SHAPES), *datasets.REAL_FILES]
 
 
+SOME_SAMPLERS = ("FastSMOTE", "CrossoverSMOTE", "SMOTENC", "RandomUnderSampler", "SMOTEENN")
+
+
 @pytest.mark.parametrize(
     ("name", "options", "last_row"),
     [
-        ("neighbors", [], "SMOTE, geometric mean"),
+        ("neighbors", ["--methods", "SMOTE", "ADASYN"], "SMOTE, geometric mean"),
         ("neighbors", ["--ties"], "SMOTE, least"),
         ("cleaning", [], "RandomUnderSampler, lowest"),
-        ("leaf_speed", [], "Cost of ten times the rows"),
-        ("everything.__main__", ["--repeats", "0"], "Import"),
+        ("leaf_speed", [], "LeafSMOTE, ten times the rows"),
+        ("everything.__main__", ["--repeats", "0", "--samplers", *SOME_SAMPLERS], "Import"),
     ],
 )
 def test_a_trial_run_checks_its_results_and_ends(name, options, last_row, capsys):

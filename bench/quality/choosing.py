@@ -20,6 +20,7 @@ OURS = (
     "FastSMOTE",
     "NDO",
     "LeafSMOTE",
+    "CrossoverSMOTE",
     "SMOTE",
     "BorderlineSMOTE",
     "ADASYN",

@@ -2,15 +2,14 @@
 
     python -m bench.speed.cleaning [--data DIR] [--full]
 
-imbalanced-learn gets the better of one job and all cores. A run of it that takes over a second is
-made once, on all cores. By default, its slowest methods are left out on the largest tables.
+By default, imbalanced-learn's slowest methods are left out on the largest tables.
 """
 
 import argparse
 import math
 import warnings
+from functools import partial
 from statistics import geometric_mean
-from time import perf_counter
 
 import numpy as np
 from imblearn import combine, under_sampling
@@ -19,6 +18,7 @@ import gpusmote
 from bench.common import report
 from bench.common.checks import require
 from bench.common.datasets import Shape, folder_of_real_files, overlapping, real_sets
+from bench.common.peer_settings import at_its_best
 from bench.common.timing import best_times
 
 TOMEK_SHAPE = Shape(60_000, 30, 0.02)
@@ -43,36 +43,21 @@ MOST_PAIRS = 2 * 10**8  # its NearMiss-2 holds 16 bytes for each pair of a commo
 AGREEMENT = 0.95  # real tables have ties, which the two break differently
 
 
-def timed(sampler, X, y):
-    start = perf_counter()
-    _, y_res = sampler.fit_resample(X, y)
-    return perf_counter() - start, y_res
-
-
-def time_peer(name, parameters, X, y):
-    """Its best seconds, and its class counts."""
-    kind = getattr(combine if name.startswith("SMOTE") else under_sampling, name)
-    settings = [{}] if name == RANDOM else [{"n_jobs": -1}, {"n_jobs": 1}]
-    seconds, y_res = timed(kind(**parameters, **settings[0]), X, y)
-    for _ in range(0 if seconds > 1 else 1 if seconds > 0.2 else 3):
-        seconds = min(seconds, *(timed(kind(**parameters, **own), X, y)[0] for own in settings))
-    return seconds, np.bincount(y_res)
-
-
 def compare(method, X, y):
     """Seconds for imbalanced-learn and for gpusmote, which must keep about as many rows."""
     name, parameters, _ = METHODS[method]
-    theirs, counts = time_peer(name, parameters, X, y)
-    sampler = getattr(gpusmote, name)(**parameters, **({} if name == RANDOM else {"device": "cpu"}))
+    peer = getattr(combine if name.startswith("SMOTE") else under_sampling, name)(**parameters)
+    ours = getattr(gpusmote, name)(**parameters, **({} if name == RANDOM else {"device": "cpu"}))
+    samplers, counts = {"imbalanced-learn": at_its_best(peer, X, y), "gpusmote": ours}, []
 
     def check(name, result):
-        ratios = np.bincount(result[1]) / counts
-        slack = 1 - AGREEMENT + 3 / np.sqrt(counts)
-        require((abs(ratios - 1) <= slack).all(), name, "its class counts are not the peer's")
+        counts.append(np.bincount(result[1]))
+        slack = 1 - AGREEMENT + 3 / np.sqrt(counts[0])
+        is_close = (abs(counts[-1] / counts[0] - 1) <= slack).all()
+        require(is_close, name, "its class counts are not the peer's")
 
-    return theirs, best_times({method: lambda: sampler.fit_resample(X, y)}, check, 3, enough=1)[
-        method
-    ]
+    runs = {name: partial(sampler.fit_resample, X, y) for name, sampler in samplers.items()}
+    return tuple(best_times(runs, check, 3, enough=0.5).values())
 
 
 def tables(options):

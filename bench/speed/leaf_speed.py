@@ -1,4 +1,4 @@
-"""LeafSMOTE's CPU speed: against imbalanced-learn's SMOTE, and as the rows grow."""
+"""CrossoverSMOTE and LeafSMOTE on the CPU: against imbalanced-learn's SMOTE, and as rows grow."""
 
 import argparse
 from functools import partial
@@ -7,19 +7,19 @@ from bench.common import report
 from bench.common.checks import check_balanced
 from bench.common.datasets import BUZZ
 from bench.common.timing import best_times
-from gpusmote import FastSMOTE, LeafSMOTE
+from gpusmote import CrossoverSMOTE, LeafSMOTE
 
-LEAST_SPEED_UP = 20
+LEAST_SPEED_UPS = {CrossoverSMOTE: 30, LeafSMOTE: 20}
 MOST_GROWTH = 13
 PEER = "imblearn SMOTE"
 
 
-def times_on(shape, samplers, repeats):
+def times_on(shape, samplers):
     X, y = shape.generate()
     return best_times(
         {name: partial(sampler.fit_resample, X, y) for name, sampler in samplers.items()},
         lambda name, result: check_balanced(name, X, y, result, bounded=False),
-        repeats,
+        repeats=1,
     )
 
 
@@ -30,23 +30,22 @@ def main(arguments=None):
     parser.add_argument("--small", action="store_true", help="tiny shapes, as a trial run")
     full = BUZZ.small() if parser.parse_args(arguments).small else BUZZ
     tenth = full._replace(rows=full.rows // 10)
-    ours = {kind.__name__: kind(random_state=0, device="cpu") for kind in (LeafSMOTE, FastSMOTE)}
+    ours = {kind.__name__: kind(random_state=0, device="cpu") for kind in LEAST_SPEED_UPS}
 
     print(report.hardware("imbalanced-learn"))
-    print(f"Best of 5; {PEER} is timed once, after a warm-up.")
-    peer = {PEER: SMOTE(random_state=0)}
-    times = {s: times_on(s, ours, 5) | times_on(s, peer, 1) for s in (tenth, full)}
+    print("Each is timed once, after a warm-up. On this width the peer uses every core.")
+    times = {s: times_on(s, ours | {PEER: SMOTE(random_state=0)}) for s in (tenth, full)}
     rows = ((shape, *map(report.milliseconds, found.values())) for shape, found in times.items())
     report.print_table(["Data, float32", *ours, PEER], rows)
 
-    leaf = times[full]["LeafSMOTE"]
-    speed_up, growth = times[full][PEER] / leaf, leaf / times[tenth]["LeafSMOTE"]
-    report.print_targets(
-        [
-            report.ratio_target(f"Speed-up over {PEER}", speed_up, at_least=LEAST_SPEED_UP),
-            report.ratio_target("Cost of ten times the rows", growth, at_most=MOST_GROWTH),
-        ]
-    )
+    def targets():
+        for name, least in zip(ours, LEAST_SPEED_UPS.values(), strict=True):
+            seconds = times[full][name]
+            speed_up, growth = times[full][PEER] / seconds, seconds / times[tenth][name]
+            yield report.ratio_target(f"{name}, speed-up", speed_up, at_least=least)
+            yield report.ratio_target(f"{name}, ten times the rows", growth, at_most=MOST_GROWTH)
+
+    report.print_targets(targets())
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from bench.common.datasets import (
     overlapping,
     real_sets,
 )
+from bench.common.peer_settings import at_its_best
 from bench.common.timing import best_times
 
 SHAPES = (
@@ -83,12 +84,12 @@ def measure(method, X, y):
     arguments = ()
     if method == "SMOTENC":
         X, *arguments = with_categories(X)
-    runs = {
-        library.__name__: partial(
-            getattr(library, method)(*arguments, random_state=0).fit_resample, X, y
-        )
+    ours, peer = (
+        getattr(library, method)(*arguments, random_state=0)
         for library in (gpusmote, over_sampling)
-    }
+    )
+    samplers = {"gpusmote": ours, "imbalanced-learn": at_its_best(peer, X, y)}
+    runs = {name: partial(sampler.fit_resample, X, y) for name, sampler in samplers.items()}
 
     def check(name, result):
         X_res, y_res = result

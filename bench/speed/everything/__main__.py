@@ -15,17 +15,19 @@ import numpy as np
 import gpusmote
 from bench.common import report
 from bench.common.checks import require
+from bench.common.peer_settings import at_its_best
 from bench.common.timing import best_times
 from bench.speed.everything import growth
 from bench.speed.everything.cases import cases
 from bench.speed.everything.interfaces import INTERFACES
-from bench.speed.everything.methods import LINEAR, NAMES, data_for, method
+from bench.speed.everything.methods import DROPPING, LINEAR, NAMES, NEARLY_LINEAR, data_for, method
 
 LARGE_ROWS = 100_000
 # Beyond these, a method or its peer takes minutes or tens of gigabytes.
-MOST_ROWS = dict.fromkeys(NAMES, 400_000) | dict.fromkeys((*LINEAR, "LeafSMOTE", "SMOTE"), math.inf)
+MOST_ROWS = dict.fromkeys(NAMES, 400_000) | dict.fromkeys((*NEARLY_LINEAR, "SMOTE"), math.inf)
 MOST_ROWS |= dict.fromkeys(("SMOTEN", "SMOTENC", "SMOTERSB", "ASUWO", "KMeansSMOTE"), 140_000)
-MOST_ROWS["SMOTERSB"] = 30_000
+MOST_ROWS |= {name: 30_000 for name in (*DROPPING, "SMOTERSB") if name not in LINEAR}
+REFUSALS = ("would drop all", "every row of the table", "sparse")
 SECONDS_PER_CASE = 0.5
 MOST_IMPORT_SECONDS = 0.05
 TIME_THE_IMPORT = """
@@ -46,11 +48,21 @@ class Result(NamedTuple):
 
 def measure(name, case, X, y, folder, repeats):
     """Seconds for gpusmote, the peer and writing the bare output. None if the job is refused."""
-    total = len(np.bincount(y)) * np.bincount(y).max()
+    pair, X = method(name), data_for(name, X)
+    if repeats and case.interface != "sparse":
+        pair = pair._replace(peer=at_its_best(pair.peer, X, y))
     labels = (
         np.array([f"class {k}" for k in range(y.max() + 1)], object)[y] if case.text_labels else y
     )
-    ours, peer = INTERFACES[case.interface](method(name), data_for(name, X), labels, folder)
+    ours, peer = INTERFACES[case.interface](pair, X, labels, folder)
+    try:
+        n_rows = ours()
+    except ValueError as error:  # a container that it refuses, or a class that it would empty
+        if any(refusal in str(error) for refusal in REFUSALS):
+            return None
+        raise
+    # The peer's count is the check on one that drops rows.
+    total = n_rows if name in DROPPING else len(np.bincount(y)) * np.bincount(y).max()
     runs = {"gpusmote": ours, "peer": peer}
     runs["floor"] = lambda: len((np.full((total, X.shape[1]), 1.0), np.full(total, 1))[0])
 
@@ -58,18 +70,13 @@ def measure(name, case, X, y, folder, repeats):
         require(abs(n_rows - total) <= (who == "peer") * 0.1 * total, who, "wrong number of rows")
 
     try:
-        check("gpusmote", ours())
-    except ValueError as error:
-        if case.interface in ("sparse", "Dask") and name in str(error):
-            return None
-        raise
-    try:
         first = best_times({"peer": peer}, check, min(1, repeats))["peer"]
     except Exception:  # it refuses tiny or separate classes, or falls short of the count
         first = math.nan
         del runs["peer"]
     if first > SECONDS_PER_CASE:
         del runs["peer"]
+        repeats = 1  # as many as it had
     times = {"peer": first} | best_times(runs, check, repeats, enough=SECONDS_PER_CASE)
     return times["gpusmote"], times["peer"], times["floor"]
 
@@ -82,6 +89,8 @@ def timed_rows(options, folder, results):
         for name in options.samplers:
             takes_estimator = name in ("SVMSMOTE", "KMeansSMOTE")  # which a command cannot pass
             if len(X) > MOST_ROWS[name] or (takes_estimator and case.interface == "command line"):
+                continue
+            if name in DROPPING and case.interface == "batches":
                 continue
             if (times := measure(name, case, X, y, folder, options.repeats)) is None:
                 continue

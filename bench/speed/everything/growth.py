@@ -11,7 +11,7 @@ from bench.common.checks import require
 from bench.common.datasets import Shape
 from bench.common.timing import best_times
 from bench.speed.everything.cases import generated, many_classes
-from bench.speed.everything.methods import LINEAR, data_for, method
+from bench.speed.everything.methods import DROPPING, NEARLY_LINEAR, data_for, method
 
 ALLOWANCE = 1.3  # for a logarithm, and for leaving the cache
 SEARCH_ONLY_THE_CLASS = ("SMOTE", "FarthestSMOTE", "SMOTENC")
@@ -19,7 +19,7 @@ SEARCH_ONLY_THE_CLASS = ("SMOTE", "FarthestSMOTE", "SMOTENC")
 
 def _pairs(name, small):
     """(what grows, the two loaders, the power of it that time may grow by)."""
-    is_linear = name in (*LINEAR, "LeafSMOTE")
+    is_linear = name in NEARLY_LINEAR
     rows = 200 if small else 200_000 if is_linear else 4_000
     base, classes = Shape(rows, 12, 0.1), 2 if small else 30
     wide = base._replace(rows=rows // 2)
@@ -39,8 +39,10 @@ def _peak_bytes(run):
         tracemalloc.stop()
 
 
-def _check(name, result):
-    require(np.ptp(np.bincount(result[1])) == 0, name, "classes are not balanced")
+def _check(name, size, result):
+    counts = np.bincount(result[1])
+    is_right = counts.all() if name in DROPPING else np.ptp(counts) == 0
+    require(is_right, name, f"wrong class counts at {size}")
 
 
 def rows(names, small, repeats):
@@ -52,7 +54,7 @@ def rows(names, small, repeats):
             for size in sizes:
                 X, y = load(size)
                 runs[size] = partial(method(name).ours.fit_resample, data_for(name, X), y)
-            before, after = best_times(runs, _check, repeats).values()
+            before, after = best_times(runs, partial(_check, name), repeats).values()
             least, most = map(_peak_bytes, runs.values())
             cells.append(f"{report.ratio(after / before)}, {report.ratio(most / least)}")
             is_met &= after / before <= ALLOWANCE * 10**power

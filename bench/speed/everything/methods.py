@@ -3,18 +3,21 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from imblearn import over_sampling
+from imblearn import combine, over_sampling, under_sampling
 from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
 
 import gpusmote
-from gpusmote.core.sampler import OverSampler
 from gpusmote.samplers.registry import SAMPLERS as METHODS
 
+OTHER_TARGETS = ("SMOTER", "MLSMOTE")  # these have their own benchmark, having no peer here
 SHORT_NAMES = {
-    kind.__name__: short for short, kind in METHODS.items() if issubclass(kind, OverSampler)
+    kind.__name__: short for short, kind in METHODS.items() if kind.__name__ not in OTHER_TARGETS
 }
+PEERS = vars(over_sampling) | vars(under_sampling) | vars(combine)
 NAMES = sorted(SHORT_NAMES)
-LINEAR = ("FastSMOTE", "NDO", "RandomOverSampler")
+DROPPING = [name for name in NAMES if name in vars(under_sampling) | vars(combine)]
+LINEAR = ("FastSMOTE", "NDO", "RandomOverSampler", "RandomUnderSampler")
+NEARLY_LINEAR = (*LINEAR, "LeafSMOTE", "CrossoverSMOTE")
 LEVELS = 6
 CLUSTERS = 8
 
@@ -54,6 +57,7 @@ class InstantKMeans(ClusterMixin, BaseEstimator):
         return self.fit(X).labels_
 
 
+SHARED = {"random_state": 0, "device": "cpu"}
 PARAMETERS = {
     "SVMSMOTE": {"svm_estimator": InstantSVM()},
     "KMeansSMOTE": {"kmeans_estimator": InstantKMeans(), "cluster_balance_threshold": 0.0},
@@ -62,15 +66,14 @@ PARAMETERS = {
 
 
 def method(name):
-    parameters = {"random_state": 0, **PARAMETERS.get(name, {})}
+    ours = getattr(gpusmote, name)(**PARAMETERS.get(name, {}))
     stand_in = over_sampling.RandomOverSampler if name in LINEAR else over_sampling.SMOTE
     arguments = ["--method", SHORT_NAMES[name], "--device", "cpu", "--seed", 0]
     arguments += ["--categorical", "x0", "x1"] * (name == "SMOTENC")
-    return Method(
-        getattr(gpusmote, name)(device="cpu", **parameters),
-        getattr(over_sampling, name, stand_in)(**parameters),
-        arguments,
-    )
+    peer = PEERS.get(name, stand_in)(**PARAMETERS.get(name, {}))
+    for sampler in (ours, peer):
+        sampler.set_params(**{k: v for k, v in SHARED.items() if k in sampler.get_params()})
+    return Method(ours, peer, arguments)
 
 
 def data_for(name, X):
