@@ -48,6 +48,8 @@ def _check(name, size, result):
 def rows(names, small, repeats):
     """Memory may grow tenfold, or for ASUWO, which holds all pairs, as its time does."""
     for name in names:
+        if name == "SMOTEENN":  # it would empty the widest table's majority; its steps are here
+            continue
         cells, is_met = [], True
         for _, sizes, load, power in _pairs(name, small):
             runs = {}
