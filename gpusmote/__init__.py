@@ -1,5 +1,6 @@
 """Oversampling of imbalanced data, on the GPU or the CPU."""
 
+from gpusmote.batches import balanced_batches
 from gpusmote.classifier import ResampledClassifier
 from gpusmote.reports.audit import audit
 from gpusmote.reports.compare import compare
@@ -60,6 +61,7 @@ __all__ = [
     "SafeLevelSMOTE",
     "TomekLinks",
     "audit",
+    "balanced_batches",
     "compare",
     "fast_smote",
 ]

@@ -32,7 +32,7 @@ def test_infinity_in_rows_that_are_only_copied_is_fine(place):
         (X[:, :0], y, "X is empty"),
         (X, y[:0], "y is empty"),
         (X[:, 0], y, "X must be 2-D"),
-        (X[None], y, "X must be 2-D"),
+        (X[None], y, "X has 1 rows"),
         (X, y[:-1], "X has 185 rows, but y has 184"),
         (X, np.where(y == 2, np.nan, y), "missing labels"),
         (X, X[:, 0], "continuous"),

@@ -94,6 +94,8 @@ SOME_SAMPLERS = ("FastSMOTE", "CrossoverSMOTE", "SMOTENC", "RandomUnderSampler",
         ("cleaning", [], "RandomUnderSampler, lowest"),
         ("leaf_speed", [], "LeafSMOTE, ten times the rows"),
         ("everything.__main__", ["--repeats", "0", "--samplers", *SOME_SAMPLERS], "Import"),
+
+        ("batches", [], "An epoch, worst"),
     ],
 )
 def test_a_trial_run_checks_its_results_and_ends(name, options, last_row, capsys):

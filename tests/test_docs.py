@@ -32,6 +32,8 @@ def test_examples_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, module.__name__, module)
     with threadpool_limits(1):  # boosted trees crawl when test processes share the cores
         for block in examples(page):
+            if "import torch" in block:
+                pytest.importorskip("torch")
             exec(compile(block, page.name, "exec"), vars(module))
 
 
@@ -53,7 +55,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_reference_gives_every_sampler_with_its_defaults():
-    shared = {field.name for field in dataclasses.fields(OverSampler)}
+    shared = {field.name for field in dataclasses.fields(OverSampler)} | {"metric"}
     rows = re.findall(r"^\| `(\w+)\((.*?)\)` \|", (REPOSITORY / "docs/api.md").read_text(), re.M)
     documented = {name: eval(f"dict({arguments})") for name, arguments in rows}
     for sampler in SAMPLERS.values():

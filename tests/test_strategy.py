@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpusmote import FastSMOTE
+from gpusmote import FastSMOTE, RandomUnderSampler
 from gpusmote.core.strategy import NAMES
 from tests.catalogue import imbalanced
 
@@ -27,6 +27,13 @@ def test_a_float_is_the_final_ratio(ratio, expected):
     assert added(ratio, (10, 100)) == {0: expected}
 
 
+def test_a_float_is_each_smaller_class_s_share_of_the_largest():
+    assert added(0.29, (10, 100, 40, 28, 100)) == {0: 19, 2: 0, 3: 1, 4: 0}
+    X, y = imbalanced((30, 10, 100, 35))
+    _, y_res = RandomUnderSampler(sampling_strategy=0.3).fit_resample(X, y)
+    assert np.bincount(y_res).tolist() == [30, 10, 33, 33]
+
+
 def test_dicts_and_callables_give_final_counts():
     assert list(added({2: 9, np.int64(0): 30.0}, (20, 10, 9)).items()) == [(0, 10), (2, 0)]
     assert added(lambda y: {1: len(y)}, (20, 10)) == {1: 20}
@@ -35,7 +42,6 @@ def test_dicts_and_callables_give_final_counts():
 @pytest.mark.parametrize(
     ("strategy", "message"),
     [
-        (0.5, "needs two classes, but y has 3"),
         ({1: 5}, "5 rows of class 1, which already has 10"),
         ({7: 50}, "names class 7, but y has only 0, 1, 2"),
         ({1: 12.5}, "whole number"),

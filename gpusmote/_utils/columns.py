@@ -29,3 +29,16 @@ def set_columns(matrix: Array, positions: HostArray, values: Array) -> None:
                 matrix[:, positions[start] : positions[stop - 1] + 1] = values[:, start:stop]
             return
     matrix[:, index] = values
+
+
+def row_sums(terms: Array) -> Array:
+    """Each row's sum, as a column. It overwrites ``terms``.
+
+    The order of additions is fixed. That of a library's own sum may change with the number of rows.
+    """
+    width = terms.shape[1]
+    while width > 1:
+        half = width // 2
+        terms[:, :half] += terms[:, width - half : width]
+        width -= half
+    return terms[:, :1].copy()

@@ -1,8 +1,11 @@
 """The boundary with users' containers. No other code knows frames, tensors or sparse matrices."""
 
+import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
+from narwhals.dependencies import is_pandas_dataframe
 from scipy.sparse import issparse
 
 from gpusmote.backends import Backend, HostArray, home_of
@@ -18,6 +21,11 @@ from gpusmote.containers.sparse import SparseTable, canonical
 from gpusmote.containers.summary import ColumnSummary
 from gpusmote.containers.table import Table
 from gpusmote.containers.wrappers import Wrapper, unwrap
+
+_ONE_DIMENSION = (
+    "X must be 2-D (rows by columns) or more, but has shape {}. "
+    "For a single column, use X.reshape(-1, 1) or a frame."
+)
 
 
 class _Opened(NamedTuple):
@@ -36,7 +44,7 @@ def summarise(
     X: Any, choice: ColumnChoice, n_jobs: int | None, skip: HostArray | None = None
 ) -> ColumnSummary:
     """Of one chunk. Those of all chunks merge into the summary that ``open_table`` can be given."""
-    kind, data, home, _, names = _open_matrix(X, n_jobs)
+    kind, data, home, _, names = _open_matrix(X, n_jobs, takes_1d=True)
     is_category, is_continuous = choice.masks(data.shape[1], names)
     with home.activate():
         wanted = ~is_category if skip is None else ~is_category & ~skip
@@ -44,10 +52,15 @@ def summarise(
 
 
 def open_table(
-    X: Any, choice: ColumnChoice, n_jobs: int | None, summary: ColumnSummary | None = None
+    X: Any,
+    choice: ColumnChoice,
+    n_jobs: int | None,
+    summary: ColumnSummary | None = None,
+    *,
+    takes_1d: bool = False,
 ) -> Table:
     """X, with each column's kind decided by its values or by those of a larger table."""
-    kind, data, home, wrapper, names = _open_matrix(X, n_jobs)
+    kind, data, home, wrapper, names = _open_matrix(X, n_jobs, takes_1d)
     is_category, is_continuous = choice.masks(data.shape[1], names)
     with home.activate():
         summary = summary or kind.summarise(data, home, ~is_category, is_continuous)
@@ -86,7 +99,29 @@ def take_rows(container: Any, rows: Any, n_rows: int, name: str) -> Any:
         return opened.wrapper.data(opened.frame.take(opened.home.asarray(rows)).container())
 
 
-def _open_matrix(X: Any, n_jobs: int | None) -> _Opened:
+def in_batches(
+    data: Any, order: HostArray | None, wrapper: Wrapper, batches: list[slice]
+) -> Iterable[Any]:
+    """The rows of an unwrapped container, in this order or their own, as wrapped slices."""
+    data = data if order is None else _reordered(data, order)
+    if issparse(data):  # wrapped last, since not every format can be sliced
+        return map(wrapper.data, map(data.__getitem__, batches))
+    data = wrapper.data(data)
+    return map(getattr(data, "iloc", data).__getitem__, batches)
+
+
+def _reordered(data: Any, order: HostArray) -> Any:
+    if isinstance(data, np.ndarray) and data.flags.c_contiguous:
+        return data.take(order, axis=0)  # several times as fast as indexing
+    if is_pandas_dataframe(data):  # its own take keeps columns in blocks, which slice faster
+        taken = data.take(order)
+        taken.index = data.index
+        return taken
+    return data[order] if issparse(data) else take_rows(data, order, len(order), "X")
+
+
+def _open_matrix(X: Any, n_jobs: int | None, takes_1d: bool) -> _Opened:
+    """X as rows by columns. Its wrapper gives rows their own shape again."""
     opened = _open(X, "X", n_jobs)
     shape = opened.data.shape
     if shape[1:] == (0,):  # in scikit-learn's words, which its estimator checks look for
@@ -95,10 +130,21 @@ def _open_matrix(X: Any, n_jobs: int | None) -> _Opened:
         )
     if 0 in shape:
         raise ValueError(f"X is empty: it has shape {shape}.")
-    if len(shape) != 2:
-        hint = " For a single column, use X.reshape(-1, 1) or a frame." if len(shape) == 1 else ""
-        raise ValueError(f"X must be 2-D (rows by columns), but has shape {shape}.{hint}")
-    return opened
+    if len(shape) == 2:
+        return opened
+    if not shape or opened.kind.is_sparse:
+        raise ValueError(f"X must be 2-D (rows by columns), but has shape {shape}.")
+    if len(shape) == 1 and not takes_1d:
+        is_ragged = isinstance(X, list | tuple) and isinstance(X[0], list | tuple | np.ndarray)
+        raise ValueError(
+            ("The rows of X differ in length." if is_ragged else _ONE_DIMENSION.format(shape))
+            + " To copy or drop rows as they are, use RandomOverSampler or RandomUnderSampler."
+        )
+    if opened.kind is FrameTable:  # a series, whose format remembers that it is one
+        return opened._replace(data=opened.data._replace(ndim=2))
+    with opened.home.activate():
+        matrix = opened.data.reshape(shape[0], math.prod(shape[1:]))
+    return _open(matrix, "X", n_jobs)._replace(wrapper=opened.wrapper.shaped(shape[1:]))
 
 
 def _open(container: Any, name: str, n_jobs: int | None) -> _Opened:

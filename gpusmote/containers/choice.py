@@ -36,6 +36,7 @@ def column_mask(
     """Of "all", "auto" or None for no column, a mask, or a list of positions and names."""
     if chosen is None or isinstance(chosen, str):
         return np.full(n_columns, chosen == "all")
+    chosen = chosen.ravel() if getattr(chosen, "ndim", 1) > 1 else chosen  # shaped like a row
     entries = chosen.tolist() if hasattr(chosen, "tolist") else list(chosen)
     if entries and all(isinstance(entry, bool | np.bool_) for entry in entries):
         if len(entries) != n_columns:

@@ -58,6 +58,7 @@ class DenseOutput(Output):
                     (runs.n_rows, len(self.schema.numeric)), self.schema.dtype
                 )
             plan.fill(values, runs)
+            plan.keep_lengths(values, runs)
         values = home.asarray(values)
         if missing is not None:
             missing.copy_to(home, values, parents.donors)

@@ -190,6 +190,7 @@ class SparseOutput(Output):
         block = donors + steps
         if plan.limits is not None:
             block.data.clip(*plan.limits[:, block.indices], out=block.data)
+        plan.keep_lengths(block, runs)
         if (rounding := self.layout.rounding) is not None:
             words = home.words(runs.of(Purpose.ROUNDING), 1)[_entry_rows(block), 0]
             words *= rounding.multipliers[runs.classes.start, block.indices]

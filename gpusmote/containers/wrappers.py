@@ -24,6 +24,14 @@ class Wrapper(NamedTuple):
     data: Callable[[Any], Any] = _same
     indices: Callable[[Array], Any] = _same
 
+    def shaped(self, row_shape: tuple[int, ...]) -> "Wrapper":
+        """For rows that were flattened, and go back to this shape first."""
+        return self._replace(data=partial(_to_shape, row_shape, self.data))
+
+
+def _to_shape(row_shape: tuple[int, ...], wrap: Callable[[Any], Any], matrix: Array) -> Any:
+    return wrap(matrix.reshape(len(matrix), *row_shape))
+
 
 def unwrap(data: Any, name: str) -> tuple[Any, Wrapper]:
     """The array, frame or sparse matrix inside ``data``. ``name`` is X or y."""
@@ -94,11 +102,12 @@ def _to_torch(dtype: Any, array: Array) -> Any:
 
 def _from_list(items: Any, name: str) -> HostArray:
     """Objects, so that integers beside floats or text stay integers."""
-    array = np.array(items, object)
+    try:
+        array = np.array(items, object)
+    except ValueError:  # arrays that agree only in their first dimension
+        return np.fromiter(items, object)
     if name == "y" and array.ndim == 2 and isinstance(items[0], tuple):  # tuples are labels
         return np.fromiter(items, object)
-    if name == "X" and array.ndim == 1 and len(items) and np.ndim(items[0]):
-        raise ValueError("The rows of X differ in length.")
     return array
 
 

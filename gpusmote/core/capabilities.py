@@ -25,12 +25,18 @@ class Capabilities:
     needs_numbers: bool = False  # it cannot work on a table of categories alone
     adds_rows: bool = True
     copies: bool = False  # every new cell is a real one
+    copies_rows: bool = False  # and every new row too
     votes: bool = False  # categories are chosen among neighbours, not taken from the donor
     stays_in_class_range: bool = True
     is_bit_exact: bool = False  # between the CPU and a GPU
     # Fitted attributes that are there even if no class grows, with what makes them empty.
     empty_attributes: Mapping[str, Callable[[], Any]] = field(default_factory=dict)
     revealing_attributes: tuple[str, ...] = ()  # fitted ones that hold values of real rows
+
+    @property
+    def takes_1d(self) -> bool:
+        """Whether X may be a list or series, such as one of texts."""
+        return self.copies_rows or not self.adds_rows
 
     def tags(self) -> Tags:
         """scikit-learn's estimator tags, with the fields that imbalanced-learn adds."""

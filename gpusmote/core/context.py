@@ -79,7 +79,9 @@ class Fit:
         points = self.table_points(Encoding.plain(self.schema))
         # Preparing the table costs more than a small class's search, so many classes share one.
         expected = self.rows if len(self.job.minorities) > FEW_CLASSES else None
-        return NeighborIndex.of(self.backend, points, self.schema.time_slots, expected=expected)
+        return NeighborIndex.of(
+            self.backend, points, self.schema.time_slots, None, expected, self.job.is_cosine
+        )
 
     @cached_property
     def table_limits(self) -> HostArray:
@@ -131,16 +133,26 @@ class Minority:
         """The numeric columns alone."""
         return self.fit.numeric_part(self.points)
 
+    @property
+    def plain_points(self) -> Array:
+        """With no offset or scale, which would change the angles between rows."""
+        if self.encoding.is_plain:
+            return self.points
+        return self.fit.table_points(Encoding.plain(self.schema), self.rows)
+
     @cached_property
     def index(self) -> NeighborIndex:
         """Over the rows of the class."""
+        if self.fit.job.is_cosine:
+            times = self.schema.time_slots
+            return NeighborIndex.of(self.backend, self.plain_points, times, is_cosine=True)
         extremes = None if len(self.schema.flags) else self.extremes
         return NeighborIndex.of(self.backend, self.points, self.schema.time_slots, extremes)
 
     @cached_property
     def table_index(self) -> NeighborIndex:
         """Over every row of the table, with all the digits of this class's values."""
-        if self.encoding.is_plain:
+        if self.encoding.is_plain or self.fit.job.is_cosine:
             return self.fit.index
         return NeighborIndex.of(self.backend, self.table_points(), self.schema.time_slots)
 

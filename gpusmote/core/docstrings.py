@@ -20,6 +20,8 @@ sampling_strategy : str, float, dict or callable, default="auto"
     by class, and a callable makes such a dict from y.
 random_state : int, RandomState, Generator or None, default=None
     An int makes the result repeatable. None draws from NumPy's global generator.
+metric : {"euclidean", "cosine"}, default="euclidean"
+    How neighbours are found. Under "cosine", new rows keep unit length if their class's have it.
 categorical_features : "auto", list or callable, default="auto"
     Columns of numbers that are codes, by name, position or mask. They are treated as text is: never
     synthesised, and left out of numeric distances.

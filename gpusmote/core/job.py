@@ -59,7 +59,8 @@ def open_chunk(
 
 def open_features(sampler: "BaseSampler", X: Any, summary: ColumnSummary | None = None) -> Table:
     with stage("read columns"):
-        return containers.open_table(X, sampler._column_choice(), sampler.n_jobs, summary)
+        choice, takes_1d = sampler._column_choice(), sampler.capabilities.takes_1d
+        return containers.open_table(X, choice, sampler.n_jobs, summary, takes_1d=takes_1d)
 
 
 def summarise(sampler: "BaseSampler", X: Any, skip: HostArray | None = None) -> ColumnSummary:
@@ -104,6 +105,11 @@ class Job:
     sizes: Segments  # their rows
     new: Segments  # the rows that they gain
     runs: Runs  # the same, to draw random words for
+    is_endless: bool = False  # rows past those counts will be asked for too
+
+    @property
+    def is_cosine(self) -> bool:
+        return getattr(self.sampler, "metric", None) == "cosine"
 
     @classmethod
     def of(cls, sampler: "BaseSampler", counts: Counts, y: Any = None) -> "Job":

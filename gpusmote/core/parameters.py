@@ -89,6 +89,7 @@ NONE = Rule("None", lambda value: value is None)
 BOOL = Rule("True or False", lambda value: isinstance(value, bool | np.bool_))
 DICT = Rule("a dict", lambda value: isinstance(value, Mapping))
 
+METRIC = one_of("euclidean", "cosine")
 NEIGHBORS = integer(1) | has_methods("kneighbors", "n_neighbors")
 SIZES = (
     Rule("a float in (0, 1]", lambda value: _is_number(value) and 0 < value <= 1)

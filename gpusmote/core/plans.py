@@ -14,6 +14,7 @@ from gpusmote.backends import Array, Backend
 from gpusmote.backends.records import Edges, Parents
 from gpusmote.core.donors import ClassDonors, Donors
 from gpusmote.core.random import Purpose, Runs
+from gpusmote.neighbors.cosine import UnitRows
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Plan(ABC):
     bounded: bool = True  # new values stay within their class's range
     other_rows: Array | None = None  # the table rows that follow the class's in a plan's source
     votes: Array | None = None  # per row and category column, the class row whose value it takes
+    unit_rows: UnitRows | None = None  # what ``keep_lengths`` needs, if it has anything to do
     attributes: Mapping[str, Any] = field(default_factory=dict)  # this class's entries in them
 
     @property
@@ -49,6 +51,13 @@ class Plan(ABC):
     def parents(self, runs: Runs) -> Parents:
         """Where real cells come from, as rows of all the minorities."""
         return Parents(self.donors.rows_of(runs))
+
+    def keep_lengths(self, filled: Array, runs: Runs) -> None:
+        """Under the cosine metric, bring these new rows back to unit length."""
+        if self.unit_rows is not None:
+            assert isinstance(self.donors, ClassDonors)
+            donors = self.donors.rows_at(self.donors.draw(runs)[0])
+            self.unit_rows.stretch(self.backend, filled, donors)
 
     @abstractmethod
     def fill(self, out: Array, runs: Runs) -> None:

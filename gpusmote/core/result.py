@@ -41,6 +41,11 @@ class NewRows:
     def n_rows(self) -> int:
         return self.classes.n_rows
 
+    def window(self, starts: Sequence[int], counts: Sequence[int]) -> "NewRows":
+        """This many of each class from these rows on, which in an endless job may be any."""
+        runs = self.runs._replace(starts=starts, lengths=counts)
+        return replace(self, classes=Segments(counts), runs=runs)
+
     def write(self, rows: slice, after: Table | None = None) -> Any:
         """A container of these rows, following those of a table if one is given."""
         layout, n_new = self._layout(), rows.stop - rows.start
@@ -112,6 +117,7 @@ class NewRows:
             plan = self.plans[0 if is_shared else self.classes.overlap(piece).classes.start]
             for span in self.classes.blocks(block_rows(plan), piece):
                 covered, starts, lengths = self.classes.overlap(span)
+                starts = list(map(operator.add, starts, self.runs.starts[covered]))
                 runs = Runs(
                     self.runs.key, self.runs.class_indices[covered], starts, lengths, covered
                 )

@@ -22,9 +22,8 @@ def rows_to_add(strategy: Strategy, counts: Mapping[Any, int], y: Any) -> dict[A
         chosen = [minority] if strategy == "minority" else [c for c in counts if c not in left_out]
         return {label: most - counts[label] for label in chosen}
     if isinstance(strategy, numbers.Real):
-        _require_two_classes(counts)
-        (label,) = counts.keys() - {majority}
-        return {label: max(0, share_of(most, strategy) - counts[label])}
+        least = share_of(most, strategy)
+        return {c: max(0, least - size) for c, size in counts.items() if c is not majority}
     wanted = _final_counts(strategy, counts, y)
     for label, total in wanted.items():
         if total < counts[label]:
@@ -52,9 +51,8 @@ def rows_to_keep(strategy: Any, counts: Mapping[Any, int], y: Any = None) -> dic
         _require_classes(named := set(strategy), counts)
         return {label: counts[minority] for label in counts if label in named}
     if isinstance(strategy, numbers.Real):
-        _require_two_classes(counts)
-        (label,) = counts.keys() - {minority}
-        return {label: int(min(counts[label], counts[minority] / float(strategy)))}
+        most = counts[minority] / float(strategy)
+        return {c: int(min(size, most)) for c, size in counts.items() if c is not minority}
     wanted = _final_counts(strategy, counts, y)
     for label, total in wanted.items():
         if not 0 < total <= counts[label]:
@@ -63,14 +61,6 @@ def rows_to_keep(strategy: Any, counts: Mapping[Any, int], y: Any = None) -> dic
                 f"{counts[label]}. Under-sampling can neither add rows nor empty a class."
             )
     return wanted
-
-
-def _require_two_classes(counts: Mapping[Any, int]) -> None:
-    if len(counts) != 2:
-        raise ValueError(
-            f"A float sampling_strategy needs two classes, but y has {len(counts)}. "
-            "Use a dict of final counts."
-        )
 
 
 def _require_classes(labels: Iterable[Any], counts: Mapping[Any, int]) -> None:

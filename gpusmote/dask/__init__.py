@@ -78,7 +78,7 @@ def _resample(
     gather_limit: float,
     partition_rows: int | None,
 ) -> tuple[Any, Any]:
-    data = Partitions.of(X, y, sampler.n_jobs)
+    data = Partitions.of(X, y, sampler.n_jobs, sampler.capabilities.takes_1d)
     job = _job(sampler, data, gather_limit)
     if reads is Reads.LABELS:
         return cut(job, data, X, y)

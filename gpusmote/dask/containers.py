@@ -2,6 +2,7 @@
 
 # mypy: allow-untyped-calls
 
+import math
 import sys
 from collections import UserDict
 from collections.abc import Sequence
@@ -19,7 +20,8 @@ from gpusmote.backends.arrays import is_device_array
 from gpusmote.dask.graphs import Lazy, each, layer, unique_name
 
 
-def check(name: str, collection: Any, dimensions: tuple[int, ...]) -> None:
+def check(name: str, collection: Any, fewest: int, most: float = math.inf) -> None:
+    """With the fewest and the most dimensions that it may have."""
     frames = sys.modules.get("dask.dataframe")
     if isinstance(collection, da.Array):
         chunk = collection._meta
@@ -32,8 +34,8 @@ def check(name: str, collection: Any, dimensions: tuple[int, ...]) -> None:
             f"{name} must be a Dask array, frame or series, not {type(collection).__name__}. "
             "For data in memory, call sampler.fit_resample(X, y)."
         )
-    if collection.ndim not in dimensions:
-        wanted = " or ".join(f"{n}-D" for n in dimensions)
+    if not fewest <= collection.ndim <= most:
+        wanted = f"{fewest}-D or " + ("more" if most == math.inf else f"{most}-D")
         raise ValueError(f"{name} must be {wanted}, but is {collection.ndim}-D.")
 
 
@@ -45,7 +47,7 @@ def split(*collections: Any) -> list[list[Lazy]]:
     parts = []
     for collection in collections:
         if isinstance(collection, da.Array):
-            collection = collection.rechunk({1: -1}) if collection.ndim == 2 else collection
+            collection = collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1))
             parts.append(list(collection.to_delayed(optimize_graph=False).ravel()))
         else:
             frame = sys.modules["dask.dataframe"].dask_expr.new_collection(next(optimised))
@@ -57,13 +59,14 @@ def sizes(collection: Any, parts: Sequence[Lazy]) -> list[Any]:
     """Each partition's rows and bytes per column: lazy, unless Dask knows them."""
     if not isinstance(collection, da.Array) or np.isnan(collection.shape).any():
         return each(_measure, zip(parts))
-    row = np.full(collection.shape[1], collection.dtype.itemsize)
+    row = np.full(math.prod(collection.shape[1:]), collection.dtype.itemsize)
     return [(length, length * row) for length in collection.chunks[0]]
 
 
 def _measure(part: Any) -> tuple[int, HostArray]:
     if not is_frame(part):
-        return len(part), np.full(part.shape[1], len(part) * part.itemsize)
+        return len(part), np.full(math.prod(part.shape[1:]), len(part) * part.itemsize)
+    part = part.to_frame() if part.ndim == 1 else part
     columns = (column.reset_index(drop=True) for _, column in part.items())
     return len(part), np.array([sizeof(column) - sizeof(column.iloc[:0]) for column in columns])
 
@@ -103,6 +106,12 @@ def is_frame(part: Any) -> bool:
 def by_position(part: Any) -> Any:
     """What indexes a partition as an array is indexed."""
     return part.iloc if is_frame(part) else part
+
+
+def columns_at(part: Any, positions: list[int]) -> Any:
+    """A copy, since a view would keep the other columns in memory. Rows count as flattened."""
+    matrix = part.iloc if is_frame(part) else part.reshape(len(part), math.prod(part.shape[1:]))
+    return matrix[:, positions].copy()
 
 
 def concatenate(*parts: Any) -> Any:

@@ -60,9 +60,9 @@ class Partitions:
     cell_bytes: HostArray  # each column's mean
 
     @classmethod
-    def of(cls, X: Any, y: Any, n_jobs: int | None) -> "Partitions":
-        containers.check("X", X, (2,))
-        containers.check("y", y, (1, 2))
+    def of(cls, X: Any, y: Any, n_jobs: int | None, takes_1d: bool) -> "Partitions":
+        containers.check("X", X, 1 if takes_1d else 2)
+        containers.check("y", y, 1, 2)
         X_parts, y_parts = containers.split(X, y)
         sizes, seen = compute(call(_listed, *containers.sizes(X, X_parts)), _look(y_parts, n_jobs))
         lengths, y_lengths = [length for length, _ in sizes], [own.counts.total() for own in seen]

@@ -23,7 +23,7 @@ from gpusmote.core.capabilities import Reads
 from gpusmote.core.context import Minorities
 from gpusmote.core.fit import read_minorities, tally
 from gpusmote.core.job import Counts, Job, open_features
-from gpusmote.dask.containers import by_position, concatenate
+from gpusmote.dask.containers import columns_at, concatenate
 from gpusmote.dask.gathering import Held, SharedResult, fit_held, hold, join
 from gpusmote.dask.graphs import Lazy, call, merged
 from gpusmote.dask.partitions import Expected, Partitions, require_within
@@ -125,9 +125,9 @@ def _minorities(
 def _tallies(job: Job, whole: Ranges, X: Any, y: Any, expected: Expected, _: Counts) -> Tallies:
     minorities, sizes = _minorities(job, whole, X, expected.labels(y), whole.encoding)
     positions, cells = whole.donor_positions.tolist(), None
-    if positions:  # a view would keep the other columns in memory
+    if positions:
         with minorities.table.home.activate():
-            cells = by_position(minorities.table.container())[:, positions].copy()
+            cells = columns_at(minorities.table.container(), positions)
     return Tallies(tally(job, minorities, sizes), [sizes.sizes], minorities.missing, cells)
 
 

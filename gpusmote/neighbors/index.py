@@ -38,8 +38,9 @@ class NeighborIndex:
         time_slots: list[int],
         extremes: Extremes | None = None,
         expected: Array | None = None,
+        is_cosine: bool = False,
     ) -> "NeighborIndex":
-        points, scales = space_of(backend, rows, time_slots, extremes)
+        points, scales = space_of(backend, rows, time_slots, extremes, is_cosine)
         return cls(backend, points, EUCLIDEAN, scales, expected)
 
     def nearest(self, rows: Array | None, neighbors: Neighbors) -> Array:

@@ -8,6 +8,7 @@ from scipy.sparse import hstack, issparse
 from gpusmote.backends import Array, Backend, HostArray
 from gpusmote.backends.moments import moments
 from gpusmote.backends.records import Extremes
+from gpusmote.neighbors.cosine import directions
 
 SAFE_REACH = (2.0**-20, 2.0**40)  # squared distances then neither overflow nor vanish in float32
 SPARSE_SHARE = 0.1  # fuller matrices are searched faster as dense ones
@@ -19,14 +20,21 @@ class Space(NamedTuple):
 
 
 def space_of(
-    backend: Backend, rows: Array, time_slots: list[int], extremes: Extremes | None = None
+    backend: Backend,
+    rows: Array,
+    time_slots: list[int],
+    extremes: Extremes | None = None,
+    is_cosine: bool = False,
 ) -> Space:
     """Columns as given, but a missing cell takes its column's mean and times a typical spread."""
     scales = np.ones(rows.shape[1])
     if issparse(rows):
         if rows.nnz < SPARSE_SHARE * rows.shape[0] * rows.shape[1]:
-            return Space(_sparse_points(rows), scales)
+            points = _sparse_points(rows)
+            return Space(directions(backend, points, []) if is_cosine else points, scales)
         rows, extremes = rows.toarray(), None
+    if is_cosine:
+        return Space(directions(backend, rows, time_slots), scales)
     low, high, has_missing = extremes = extremes or backend.extremes(rows)
     if time_slots or has_missing.any():
         mean, deviation = moments(backend, rows, extremes)

@@ -18,7 +18,14 @@ from gpusmote.samplers.under.base import CleaningSampler
 from gpusmote.samplers.under.editing import EditedNearestNeighbours
 from gpusmote.samplers.under.tomek import TomekLinks
 
-SHARED = ("random_state", "categorical_features", "continuous_features", "device", "n_jobs")
+SHARED = (
+    "random_state",
+    "metric",
+    "categorical_features",
+    "continuous_features",
+    "device",
+    "n_jobs",
+)
 STEP = Rule("a gpusmote sampler", lambda value: isinstance(value, Sampler))
 OVER_SAMPLER = Rule("a gpusmote over-sampler", lambda value: isinstance(value, OverSampler))
 CLEANER = Rule("a gpusmote cleaning method", lambda value: isinstance(value, CleaningSampler))
@@ -123,6 +130,7 @@ class OverThenClean(Composite):
     sampling_strategy: Strategy = parameter(default="auto", allowed=parameters.STRATEGY)
     random_state: RandomState = parameter(default=None, allowed=parameters.RANDOM_STATE)
     smote: Any = parameter(default=None, allowed=NONE | OVER_SAMPLER)
+    metric: str = parameter(default="euclidean", allowed=parameters.METRIC)
     categorical_features: Any = parameter(default="auto", allowed=parameters.COLUMNS)
     continuous_features: Any = parameter(default=None, allowed=parameters.CONTINUOUS_COLUMNS)
     device: str = parameter(default="auto", allowed=parameters.DEVICE)
@@ -140,7 +148,7 @@ class OverThenClean(Composite):
         for name in SHARED:
             for step in (step for step in steps if hasattr(step, name)):
                 own = getattr(step, name)
-                if own is None or (isinstance(own, str) and own == "auto"):
+                if own is None or (isinstance(own, str) and own in ("auto", "euclidean")):
                     step.set_params(**{name: getattr(self, name)})
         return steps
 

@@ -1,6 +1,8 @@
 import re
 import sys
 
+import numpy as np
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
@@ -56,7 +58,6 @@ def test_a_warning_is_one_line(command):
         ("in.parquet out.csv --method fast --set bins=3", "n_bins"),
         ("in.parquet out.csv --method fast --set n_bins=many", "n_bins must be an integer"),
         ("in.parquet out.csv --strategy 2", "--strategy must be"),
-        ("in.parquet out.csv --strategy 0.5", "two classes"),
         ("in.parquet out.csv --strategy frod=99", "'fraud'"),
         ("in.parquet out.csv --strategy fraud=9", "already has 40"),
         ("in.parquet out.csv --device cuda:99", "CUDA|cuda:99"),
@@ -68,6 +69,14 @@ def test_a_warning_is_one_line(command):
 )
 def test_a_mistake_is_one_line(command, arguments, fact):
     assert re.search(fact, command.refusal(*arguments.split()))
+
+
+def test_a_ratio_serves_several_classes(command):
+    labels = ["ok"] * 100 + ["refund"] * 60 + ["fraud"] * 8 + ["error"] * 20
+    pd.DataFrame({"amount": np.arange(188) / 7, "label": labels}).to_csv("four.csv", index=False)
+    command.resample("four.csv", "out.csv", "--method", "fast", "--strategy", "0.5")
+    counts = pd.read_csv("out.csv").label.value_counts().to_dict()
+    assert counts == {"ok": 100, "refund": 60, "fraud": 50, "error": 50}
 
 
 def test_a_missing_extra_says_how_to_install_it(command, monkeypatch):

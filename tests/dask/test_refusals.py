@@ -36,7 +36,7 @@ def test_samplers_that_read_every_row_say_so(entry):
         ({"sampler": FastSMOTE(sampling_strategy={5: 9})}, "names class 5"),
         ({"X": X}, "X must be a Dask array, frame or series, not ndarray"),
         ({"y": list(y)}, "y must be a Dask array, frame or series, not list"),
-        ({"X": cut(X[:, 0])}, "X must be 2-D, but is 1-D"),
+        ({"X": cut(X[:, 0])}, "X must be 2-D or more, but is 1-D"),
         ({"X": cut(X).map_blocks(sparse.csr_matrix)}, "must be NumPy or CuPy arrays"),
         ({"X": cut(X)[:0], "y": cut(y)[:0]}, "X is empty"),
         ({"X": cut(X)[:, :0]}, "X is empty"),

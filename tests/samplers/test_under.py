@@ -213,7 +213,6 @@ def test_a_pickle_holds_no_training_row(sampler):
         (gpusmote.NearMiss(sampling_strategy={0: 0}), "nor empty a class"),
         (gpusmote.NearMiss(sampling_strategy="minority"), "'majority'"),
         (gpusmote.RandomUnderSampler(sampling_strategy={0: 51}), "which has 50"),
-        (gpusmote.RandomUnderSampler(sampling_strategy=0.5), "needs two classes"),
         (gpusmote.SMOTEENN(smote=gpusmote.TomekLinks()), "gpusmote over-sampler"),
         (gpusmote.SMOTETomek(tomek=peer.TomekLinks()), "gpusmote cleaning method"),
     ],

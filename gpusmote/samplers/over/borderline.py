@@ -14,6 +14,7 @@ from gpusmote.core.context import Fit, Outcome
 from gpusmote.core.job import Job
 from gpusmote.core.parameters import (
     BOOL,
+    METRIC,
     NEIGHBORS,
     NONE,
     estimator,
@@ -145,6 +146,7 @@ class SVMSMOTE(OverSampler):
     svm_estimator: Any = parameter(default=None, allowed=NONE | has_methods("fit", "predict"))
     out_step: float = parameter(default=0.5, allowed=number(0, 1))
     clip: bool = parameter(default=True, allowed=BOOL)
+    metric: str = parameter(default="euclidean", allowed=METRIC)
 
     capabilities = replace(
         IN_TABLE, stays_in_class_range=False, revealing_attributes=("svm_estimator_",)

@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from gpusmote._utils.columns import row_sums
 from gpusmote.backends import Array
 from gpusmote.core.parameters import BOOL, NEIGHBORS, estimator, number, one_of, parameter
 from gpusmote.core.plans import PartnerPlan, Plan
 from gpusmote.core.random import Purpose, Runs
 from gpusmote.neighbors.index import Neighbors
-from gpusmote.neighbors.space import distances
+from gpusmote.neighbors.space import distances, space_of
 from gpusmote.samplers.over.neighborhood import (
     IN_TABLE,
     Neighborhood,
@@ -67,7 +68,10 @@ class GeometricSMOTE(NeighborSampler):
             )
             lines = around.edges_across(donors, surface)
         source = lines.source
-        scales = around.minority.index.scales[: source.shape[1]]
+        scales = minority.index.scales
+        if minority.fit.job.is_cosine:  # the ball is still round in the columns' own units
+            scales = space_of(around.backend, minority.points, minority.schema.time_slots).scales
+        scales = scales[: source.shape[1]]
         varies = minority.extremes.low < minority.extremes.high
         units = np.where(
             varies,
@@ -147,16 +151,3 @@ class BallPlan(PartnerPlan):
         origin, donors = xp.zeros((1, width), dtype), xp.zeros(runs.n_rows, np.int64)
         self.backend.fill_jitter(out, runs, origin, donors, noise)
         return out
-
-
-def row_sums(terms: Array) -> Array:
-    """Each row's sum, as a column. It overwrites ``terms``.
-
-    The order of additions is fixed. That of a library's own sum may change with the number of rows.
-    """
-    width = terms.shape[1]
-    while width > 1:
-        half = width // 2
-        terms[:, :half] += terms[:, width - half : width]
-        width -= half
-    return terms[:, :1].copy()

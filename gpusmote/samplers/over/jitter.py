@@ -15,7 +15,9 @@ from gpusmote.core.parameters import BOOL, DICT, NONE, estimator, number, parame
 from gpusmote.core.plans import CopyPlan, JitterPlan
 from gpusmote.core.sampler import OverSampler
 
-COPIES = Capabilities(Reads.MINORITIES, sparse=True, copies=True, is_bit_exact=True)
+COPIES = Capabilities(
+    Reads.MINORITIES, sparse=True, copies=True, copies_rows=True, is_bit_exact=True
+)
 
 
 @estimator

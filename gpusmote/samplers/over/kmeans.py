@@ -17,6 +17,7 @@ from gpusmote.core.capabilities import Reads
 from gpusmote.core.context import Fit, Outcome
 from gpusmote.core.job import Job
 from gpusmote.core.parameters import (
+    METRIC,
     NEIGHBORS,
     NONE,
     estimator,
@@ -75,6 +76,7 @@ class KMeansSMOTE(OverSampler):
         default="auto", allowed=one_of("auto") | number()
     )
     density_exponent: str | float = parameter(default="auto", allowed=one_of("auto") | number())
+    metric: str = parameter(default="euclidean", allowed=METRIC)
 
     capabilities = replace(
         IN_TABLE, searches=Reads.MINORITIES, revealing_attributes=("kmeans_estimator_",)

@@ -7,9 +7,12 @@ from gpusmote._utils.tracing import stage
 from gpusmote.backends import Array, Backend
 from gpusmote.backends.moments import Moments, moments
 from gpusmote.backends.records import Metric
+from gpusmote.containers.encoding import Encoding
 from gpusmote.core.capabilities import Capabilities, Reads
+from gpusmote.core.context import Minority
 from gpusmote.core.parameters import BOOL, estimator, integer, parameter
 from gpusmote.core.plans import BlendPlan, Plan
+from gpusmote.neighbors.cosine import directions
 from gpusmote.neighbors.leaves import MOST_NEIGHBORS, leaf_neighbors
 from gpusmote.samplers.over.neighborhood import (
     Neighborhood,
@@ -70,7 +73,13 @@ class LeafSMOTE(NeighborSampler):
         spread = moments(
             backend, minority.points, None if len(minority.schema.flags) else minority.extremes
         )
-        points = _standardised(backend, minority.points, spread)
+        sample_rows = minority.other_rows() if self.n_rivals and spread.deviation.any() else None
+        sample = None if sample_rows is None else minority.table_points(sample_rows)
+        if minority.fit.job.is_cosine:
+            points, targets = _directions(minority, sample_rows)
+        else:
+            points = _standardised(backend, minority.points, spread)
+            targets = None if sample is None else _standardised(backend, sample, spread)
         neighbors = leaf_neighbors(backend, points, k, minority.runs(0, 0))
         is_isolated = _is_isolated(backend, points, neighbors[:, min(2, k - 1)])
         donors = around.donors(self.k_neighbors, ~is_isolated, n_choices=1)
@@ -79,10 +88,7 @@ class LeafSMOTE(NeighborSampler):
 
         # Per step: its interval, and the part of each donor's list that it draws from.
         steps, parts = [NEIGHBOR_STEP, NEIGHBOR_STEP, (0.0, 0.0)], [(0, k)] * 3
-        sample_rows = minority.other_rows() if self.n_rivals and spread.deviation.any() else None
-        if sample_rows is not None:
-            sample = minority.table_points(sample_rows)
-            targets = _standardised(backend, sample, spread)
+        if sample is not None:
             with stage("rivals"):
                 rivals = around.for_drawn(
                     donors, lambda at: _rivals(backend, points, at, targets, self.k_neighbors)
@@ -107,6 +113,15 @@ class LeafSMOTE(NeighborSampler):
             bounded=self.clip,
             other_rows=sample_rows,
         )
+
+
+def _directions(minority: Minority, others: Array | None) -> tuple[Array, Array]:
+    """Of the class's rows, and of these others of the table, as float32."""
+    backend, schema = minority.backend, minority.schema
+    rows = minority.rows if others is None else backend.xp.concatenate([minority.rows, others])
+    cells = minority.fit.table_points(Encoding.plain(schema), rows)
+    points = directions(backend, cells, schema.time_slots).astype(np.float32, copy=False)
+    return points[: minority.size], points[minority.size :]
 
 
 def _standardised(backend: Backend, rows: Array, spread: Moments) -> Array:

@@ -12,9 +12,10 @@ from gpusmote.backends import Array
 from gpusmote.core.capabilities import Capabilities, Reads
 from gpusmote.core.context import Fit, Minority, Outcome
 from gpusmote.core.donors import ClassDonors
-from gpusmote.core.parameters import estimator
+from gpusmote.core.parameters import METRIC, estimator, parameter
 from gpusmote.core.plans import EdgePlan, Plan
 from gpusmote.core.sampler import OverSampler
+from gpusmote.neighbors.cosine import UnitRows
 from gpusmote.neighbors.index import NeighborIndex, Neighbors, count_of
 
 IN_CLASS = Capabilities(Reads.MINORITIES, searches=Reads.MINORITIES, sparse=True)
@@ -70,7 +71,8 @@ class Neighborhood:
         self, donors: ClassDonors, find: Callable[[Array | None], Array], unused: Array = 0
     ) -> Array:
         """``find(rows)`` for the donors, but searching only for those that new rows draw."""
-        if self.minority.n_new > 0.7 * donors.n_donors:  # likely to draw over half of them
+        draws_most = self.minority.n_new > 0.7 * donors.n_donors  # likely over half of them
+        if draws_most or self.minority.fit.job.is_endless:
             return find(donors.rows)
         places = self.xp.unique(donors.draw(self.minority.runs(0, self.minority.n_new))[0])
         found = find(donors.rows_at(places))
@@ -121,6 +123,14 @@ class Neighborhood:
             partners[rows] = rows[found[:, xp.arange(donors.n_choices) % found.shape[1]]]
         return self.edges(donors, partners if donors.rows is None else partners[donors.rows])
 
+    def keeping_lengths(self, plan: Plan) -> Plan:
+        """Under the cosine metric, a class of unit rows gains unit rows."""
+        minority = self.minority
+        if not minority.fit.job.is_cosine:
+            return plan
+        unit_rows = UnitRows.of(self.backend, minority.schema, minority.points)
+        return replace(plan, unit_rows=unit_rows, bounded=False) if unit_rows else plan
+
     def per_edge(self, values: Array, donors: ClassDonors) -> Array:
         """Gap limits, given per donor or per edge, in the form that a plan takes."""
         every = self.xp.broadcast_to(values, (donors.n_donors, donors.n_choices))
@@ -130,12 +140,17 @@ class Neighborhood:
 def plan_each(fit: Fit, plan: Callable[[Neighborhood], Plan]) -> list[Plan]:
     """A plan for each minority. With only one row, no method has anything to go on."""
     arounds = map(Neighborhood, fit)
-    return [plan(around) if around.minority.size > 1 else around.smote(1) for around in arounds]
+    return [
+        around.keeping_lengths(plan(around)) if around.minority.size > 1 else around.smote(1)
+        for around in arounds
+    ]
 
 
 @estimator
 class NeighborSampler(OverSampler):
     """A sampler that plans each minority by itself, from the neighbours of its rows."""
+
+    metric: str = parameter(default="euclidean", allowed=METRIC)
 
     @property
     def capabilities(self) -> Capabilities:

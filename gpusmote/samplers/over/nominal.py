@@ -10,7 +10,15 @@ from gpusmote.backends.records import Metric
 from gpusmote.containers.choice import ColumnChoice
 from gpusmote.core.capabilities import Reads
 from gpusmote.core.context import Fit, Outcome
-from gpusmote.core.parameters import COLUMNS, NEIGHBORS, NONE, estimator, has_methods, parameter
+from gpusmote.core.parameters import (
+    COLUMNS,
+    METRIC,
+    NEIGHBORS,
+    NONE,
+    estimator,
+    has_methods,
+    parameter,
+)
 from gpusmote.core.plans import CopyPlan, Plan
 from gpusmote.core.sampler import OverSampler
 from gpusmote.neighbors.index import NeighborIndex, Neighbors, count_of
@@ -56,11 +64,13 @@ class SMOTENC(OverSampler):
     categorical_features: Any = parameter(default="auto", allowed=COLUMNS, kw_only=False)
     categorical_encoder: Any = parameter(default=None, allowed=_ENCODER)
     k_neighbors: Neighbors = parameter(default=5, allowed=NEIGHBORS)
+    metric: str = parameter(default="euclidean", allowed=METRIC)
 
     capabilities = replace(IN_CLASS, votes=True)
 
     def _resample(self, fit: Fit) -> Outcome:
-        return Outcome([self._plan(Neighborhood(minority)) for minority in fit])
+        arounds = map(Neighborhood, fit)
+        return Outcome([around.keeping_lengths(self._plan(around)) for around in arounds])
 
     def _plan(self, around: Neighborhood) -> Plan:
         minority, xp, schema = around.minority, around.xp, around.minority.schema

@@ -9,6 +9,7 @@ from gpusmote.backends.records import Metric
 from gpusmote.core.capabilities import Capabilities, Reads
 from gpusmote.core.parameters import NEIGHBORS, NONE, estimator, integer, one_of, parameter
 from gpusmote.core.plans import Plan
+from gpusmote.neighbors.cosine import directions
 from gpusmote.neighbors.index import NeighborIndex, Neighbors
 from gpusmote.samplers.over.neighborhood import (
     IN_CLASS,
@@ -99,11 +100,13 @@ class SMOTESF(NeighborSampler):
     capabilities = Capabilities(Reads.TABLE, searches=Reads.MINORITIES)
 
     def _plan(self, around: Neighborhood) -> Plan:
-        backend, table = around.backend, around.minority.table_index.points
+        backend, width = around.backend, len(around.minority.schema.measured)
+        table = around.minority.table_index.points[:, :width]
         own = moments(backend, table[around.minority.rows])
         rest = moments(backend, table[~around.is_member])
         spread = np.maximum(own.deviation**2 + rest.deviation**2, 1e-200)
         ranking = np.argsort(-((own.mean - rest.mean) ** 2) / spread, kind="stable")
         best = np.sort(ranking[: self.n_features or -(-len(ranking) // 2)])
         points = around.minority.index.points.take(backend.asarray(best), axis=1)
+        points = directions(backend, points, []) if around.minority.fit.job.is_cosine else points
         return around.smote(self.k_neighbors, index=NeighborIndex(backend, points))

@@ -69,6 +69,7 @@ class CleaningSampler(UnderSampler):
     """
 
     sampling_strategy: Any = parameter(default="auto", allowed=one_of(*UNDER_NAMES) | CLASSES)
+    metric: str = parameter(default="euclidean", allowed=parameters.METRIC)
 
     _sampling_type = "clean-sampling"
 

@@ -48,6 +48,7 @@ class NearMiss(UnderSampler):
     version: int = parameter(default=1, allowed=integer(1, 3))
     n_neighbors: Neighbors = parameter(default=3, allowed=parameters.NEIGHBORS)
     n_neighbors_ver3: Neighbors = parameter(default=3, allowed=parameters.NEIGHBORS)
+    metric: str = parameter(default="euclidean", allowed=parameters.METRIC)
 
     def _resample(self, fit: Fit) -> Outcome:
         remaining = Remaining(fit)
