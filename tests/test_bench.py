@@ -94,7 +94,6 @@ SOME_SAMPLERS = ("FastSMOTE", "CrossoverSMOTE", "SMOTENC", "RandomUnderSampler",
         ("cleaning", [], "RandomUnderSampler, lowest"),
         ("leaf_speed", [], "LeafSMOTE, ten times the rows"),
         ("everything.__main__", ["--repeats", "0", "--samplers", *SOME_SAMPLERS], "Import"),
-
         ("batches", [], "An epoch, worst"),
     ],
 )
