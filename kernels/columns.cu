@@ -109,6 +109,41 @@ column_histograms(Matrix<const T> values, Runs runs, int band_width, Matrix<cons
   }
 }
 
+// Sums of x = value * scaling - shift, where |x| <= 1, and of its square. A run has two rows of
+// `scaling`, and five of `found`, which start as zeros: its missing cells, and each sum in two
+// fixed-point halves. Integers add up the same whichever block comes first, as floats would not.
+template <class T>
+__global__ void __launch_bounds__(THREADS)
+column_sums(Matrix<const T> values, Runs runs, int band_width, Matrix<const double> scaling,
+            Matrix<u64> found) {
+  __shared__ double local[3][THREADS];
+  const Run run = runs.of_this_block();
+  const Band band(run, values.columns, band_width);
+  const i64 column = band.first_column + band.lane;
+  const double scale = scaling(2 * run.index, column), shift = scaling(2 * run.index + 1, column);
+  double sums[3] = {};
+  band.scan(values, [&](T value) {
+    const double x = is_missing(value) ? 0.0 : double(value) * scale - shift;
+    sums[0] += is_missing(value), sums[1] += x, sums[2] += x * x;
+    return true;
+  });
+#pragma unroll
+  for (int i = 0; i < 3; ++i) local[i][threadIdx.x] = sums[i];
+  __syncthreads();
+  if (threadIdx.x >= band.width) return;
+  for (int other = threadIdx.x + band.width; other < THREADS; other += band.width) {
+#pragma unroll
+    for (int i = 0; i < 3; ++i) sums[i] += local[i][other];
+  }
+  atomicAdd(&found(5 * run.index, column), u64(sums[0]));
+#pragma unroll
+  for (int i = 1; i < 3; ++i) {
+    const double units = sums[i] * 0x1p20, upper = floor(units);
+    atomicAdd(&found(5 * run.index + 2 * i - 1, column), u64(i64(upper)));
+    atomicAdd(&found(5 * run.index + 2 * i, column), u64((units - upper) * 0x1p52));
+  }
+}
+
 // The first two distinct values of a column, as bits, and what else has been seen in it. Zero bits
 // mark a free place, so the value zero has a flag instead.
 enum Seen : u64 { ZERO = 1, THIRD = 2, FRACTION = 4 };

@@ -112,19 +112,66 @@ struct EdgeCell : ByIndex {
 // LeafSMOTE: the donor plus a step along each of several edges, held within the column's limits.
 template <class T>
 struct BlendCell : ByIndex {
-  Matrix<const T> source;
+  // Plain row-major pointers: with strides, each cell's addresses would cost too many registers.
+  const T *source, *limits;      // limits: a row of lows, then one of highs
   const i64 *donors, *partners;  // partners and steps: BLENDED per row
   const T* steps;
-  Matrix<const T> limits;  // two rows: low, high
+  int width;
   __device__ T value(Column column, i64 row, const Words&, int) const {
-    const T donor = source(donors[row], column), low = limits(0, column), high = limits(1, column);
+    const T donor = source[donors[row] * width + column];
     T sum = donor;
 #pragma unroll
     for (int edge = 0; edge < BLENDED; ++edge) {
-      const T difference = source(partners[row * BLENDED + edge], column) - donor;
+      const T difference = source[partners[row * BLENDED + edge] * width + column] - donor;
       sum += steps[row * BLENDED + edge] * (is_missing(difference) ? T(0) : difference);
     }
+    const T low = limits[column], high = limits[width + column];
     return sum < low ? low : sum > high ? high : sum;
+  }
+};
+
+// The same value, but what is computed from it is not kept in registers from tile to tile.
+template <class T>
+__device__ __forceinline__ T anew(T value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == 8) asm volatile("" : "+l"(value));
+  else asm volatile("" : "+r"(value));
+#endif
+  return value;
+}
+
+// A float of `values`, rounded at random, held within its class's limits and cast. Integers of
+// either sign are written as bits. `values` may be `out` itself.
+template <class T, class Out>
+struct CastCell {
+  Matrix<Out> out;
+  Matrix<const T> values;
+  Matrix<const int> columns;  // for each of out's: its slot in values, in limits and in multipliers, or -1
+  const u32* row_words;
+  Matrix<const u32> multipliers;  // a row a run
+  const T* limits;                // two rows a run, each of n_limits: low, high
+  int n_limits;
+  struct Column { int slot, limit; u32 multiplier; };  // a slot of ~column keeps out's cell
+  __device__ Column prepare(i64 run, i64 column) const {
+    const int slot = columns(0, column), rounded = columns(2, column);
+    return {slot < 0 ? ~int(column) : slot, int(2 * run * n_limits) + columns(1, column),
+            rounded < 0 ? 0 : multipliers(run, rounded)};
+  }
+  __device__ Out value(const Column& column, i64 row, const Words&, int) const {
+    if (column.slot < 0) return out.data[row * out.row_stride + ~column.slot * anew(out.column_stride)];
+    T cell = values.data[row * values.row_stride + column.slot * anew(values.column_stride)];
+    if (column.multiplier) {
+      const T whole = floor(cell);
+      cell = whole + T(double(row_words[row] * column.multiplier) < double((cell - whole) * T(0x1p32)));
+    }
+    if (n_limits == 0) return Out(cell);  // only floats go without
+    const T low = limits[anew(column.limit)], high = limits[anew(column.limit) + n_limits];
+    if constexpr (Out(0.5) != Out(0)) {
+      return Out(cell <= low ? low : cell >= high ? high : cell);
+    } else {
+      cell = fmin(fmax(cell, low), high);
+      return Out(cell < 0 ? u64(i64(cell)) : u64(cell));
+    }
   }
 };
 
@@ -187,8 +234,27 @@ fill_edges(Matrix<T> out, Key key, Runs runs, Tiling tiling, Matrix<const T> sou
 }
 
 template <class T>
-__global__ void __launch_bounds__(THREADS, 1)
-fill_blends(Matrix<T> out, Runs runs, Tiling tiling, Matrix<const T> source, const i64* donors,
-            const i64* partners, const T* steps, Matrix<const T> limits) {
-  fill_tiles(out, Key{}, runs, tiling, BlendCell<T>{{}, source, donors, partners, steps, limits});
+__global__ void __launch_bounds__(THREADS, 2)
+fill_blends(Matrix<T> out, Runs runs, Tiling tiling, const T* source, const i64* donors,
+            const i64* partners, const T* steps, const T* limits) {
+  const BlendCell<T> cell{{}, source, limits, donors, partners, steps, int(out.columns)};
+  fill_tiles(out, Key{}, runs, tiling, cell);
+}
+
+template <class T>
+__global__ void __launch_bounds__(THREADS, 2)
+fill_from_floats(Matrix<T> out, Runs runs, Tiling tiling, Matrix<const float> values,
+                 Matrix<const int> columns, const u32* row_words, Matrix<const u32> multipliers,
+                 const float* limits, int n_limits) {
+  const CastCell<float, T> cell{out, values, columns, row_words, multipliers, limits, n_limits};
+  fill_tiles(out, Key{}, runs, tiling, cell);
+}
+
+template <class T>
+__global__ void __launch_bounds__(THREADS, 2)
+fill_from_doubles(Matrix<T> out, Runs runs, Tiling tiling, Matrix<const double> values,
+                  Matrix<const int> columns, const u32* row_words, Matrix<const u32> multipliers,
+                  const double* limits, int n_limits) {
+  const CastCell<double, T> cell{out, values, columns, row_words, multipliers, limits, n_limits};
+  fill_tiles(out, Key{}, runs, tiling, cell);
 }

@@ -71,6 +71,22 @@ __device__ __forceinline__ int class_of(const Matrix<const u64>& wanted, u64 key
   return wanted(0, found) == key ? int(wanted(1, found)) : -1;
 }
 
+// In place, by one block. Each thread has a stretch of the counts.
+template <class T>
+__global__ void __launch_bounds__(THREADS)
+running_sums(T* counts, int n) {
+  __shared__ T totals[THREADS];
+  const int length = (n + THREADS - 1) / THREADS, first = threadIdx.x * length;
+  const int end = min(n, first + length);
+  T sum = 0;
+  for (int i = first; i < end; ++i) sum += counts[i];
+  totals[threadIdx.x] = sum;
+  __syncthreads();
+  sum = 0;
+  for (int other = 0; other < int(threadIdx.x); ++other) sum += totals[other];
+  for (int i = first; i < end; ++i) counts[i] = sum += counts[i];
+}
+
 // A stable partition in two passes. A warp walks one chunk of rows in order, and advances its own
 // cursor for each class. From zeros, the first pass leaves the counts; from their running sum, the
 // second (WRITE) puts each row number in its place.

@@ -5,21 +5,36 @@
 constexpr int LANES_PER_ROW = 8;
 constexpr int LEAF = 64;
 
-// Projects each row of `order` on the line through the two rows that its run's draws pick. Its key
-// packs (run, height, place in the run), the last in `shift` bits, so one sort serves every run.
+// The order of the rows that a level's sorted keys give. Before the first level there are no runs.
+struct Sorted {
+  const i64 *order, *keys;  // the order that the keys were made from
+  i64 n_rows, n_runs;
+  int shift;
+
+  __device__ __forceinline__ i64 operator[](i64 place) const {
+    if (n_runs == 0) return place;
+    const i64 key = keys[place];
+    return order[(n_rows * (key >> shift >> 32) >> __popcll(n_runs - 1)) + (key & ((1ll << shift) - 1))];
+  }
+};
+
+// Projects each row on the line through the two rows that its run's draws pick. Its key packs
+// (run, height, place in the run), the last in `shift` bits, so one sort serves every run. It also
+// unpacks the level before, which had half as many runs, into `order`.
 // Eight lanes share a row, so each load takes a whole 32-byte sector however the rows are shuffled.
 template <class T>
 __global__ void __launch_bounds__(THREADS)
-run_keys(Matrix<const T> points, const i64* order, Matrix<const double> draws, int shift,
-         i64* keys, i64* firsts) {
+run_keys(Matrix<const T> points, const i64* last_order, const i64* last_keys, int last_shift,
+         Matrix<const double> draws, int shift, i64* order, i64* keys) {
+  const Sorted sorted{last_order, last_keys, points.rows, draws.rows / 2, last_shift};
   const i64 slot = (i64(blockIdx.x) * THREADS + threadIdx.x) / LANES_PER_ROW;
   const i64 place = min(slot, points.rows - 1);  // every lane must reach the shuffles
   const int lane = threadIdx.x % LANES_PER_ROW;
   const i64 run = ((place + 1) * draws.rows - 1) / points.rows, first = points.rows * run / draws.rows;
   const double shortest = double(points.rows / draws.rows);
-  const i64 row = order[place];
-  const i64 head = order[first + i64(draws(run, 0) * shortest)];
-  const i64 tail = order[first + i64(draws(run, 1) * shortest)];
+  const i64 row = sorted[place];
+  const i64 head = sorted[first + i64(draws(run, 0) * shortest)];
+  const i64 tail = sorted[first + i64(draws(run, 1) * shortest)];
   T height = 0;
 #pragma unroll 4
   for (i64 column = lane; column < points.columns; column += LANES_PER_ROW) {
@@ -32,16 +47,24 @@ run_keys(Matrix<const T> points, const i64* order, Matrix<const double> draws, i
   if (slot == place && lane == 0) {
     const u32 bits = __float_as_uint(height), in_order = int(bits) < 0 ? ~bits : bits | 1u << 31;
     keys[place] = (run << 32 | in_order) << shift | (place - first);
-    firsts[place] = first;
+    order[place] = row;
   }
+}
+
+template <class T>
+__global__ void __launch_bounds__(THREADS)
+unpack_order(const i64* last_order, const i64* last_keys, int last_shift, i64 n_rows, i64 n_runs,
+             T* order) {
+  const i64 place = i64(blockIdx.x) * THREADS + threadIdx.x;
+  if (place < n_rows) order[place] = Sorted{last_order, last_keys, n_rows, n_runs, last_shift}[place];
 }
 
 // A block takes one leaf, and each thread a 4 x 4 square of its distances. A distance with its low
 // six bits replaced by the neighbour's number is a unique key, so a neighbour's rank is just the
-// count of smaller keys.
-template <class T>
+// count of smaller keys. The points stand in `order`, and `found` numbers rows as they were before.
+template <class T, class Row>
 __global__ void __launch_bounds__(THREADS)
-nearest_in_leaves(Matrix<const T> points, Matrix<i64> found) {
+nearest_in_leaves(Matrix<const T> points, const i64* order, Matrix<Row> found) {
   constexpr int OWNED = LEAF / SIDE;
   using S = Panels<T, OWNED>;
   __shared__ typename S::Panel panel;
@@ -80,6 +103,6 @@ nearest_in_leaves(Matrix<const T> points, Matrix<i64> found) {
     if (point >= size) continue;
     int rank = 0;
     for (int other = 0; other < size; ++other) rank += keys[query][other] < keys[query][point];
-    if (rank < found.columns) found(first + query, rank) = first + point;
+    if (rank < found.columns) found(order[first + query], rank) = Row(order[first + point]);
   }
 }

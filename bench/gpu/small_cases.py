@@ -3,6 +3,7 @@
 import numpy as np
 
 from bench.common.checks import require
+from gpusmote.backends.cuda import slab
 from tests.catalogue import SAMPLERS, imbalanced
 
 # (columns, dtype, memory order): narrow rows, and rows that span several tiles.
@@ -16,6 +17,7 @@ LAYOUTS = [
 
 def run(gpu):
     cupy = gpu.cupy
+    slab.SLAB_BYTES = 0
     if not gpu.emulated:
         cupy.cuda.set_allocator(None)  # inside a pool's block, memcheck cannot see an overrun
     for entry in SAMPLERS:

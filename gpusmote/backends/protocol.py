@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpusmote._utils.blocks import Segments, spans
+from gpusmote._utils.blocks import Segments
 from gpusmote.backends.arrays import Array, HostArray
-from gpusmote.backends.records import Edges, Extremes, Metric, Parents, ValueSummary
+from gpusmote.backends.records import Cast, Edges, Extremes, Metric, Parents, ValueSummary
 from gpusmote.core.random import Runs
 
 Item = TypeVar("Item")
@@ -47,6 +47,10 @@ class Backend(ABC):
     @abstractmethod
     def block_rows(self, width: int, scratch_per_row: int) -> int:
         """Rows to handle at a time, given the bytes of temporaries that each needs."""
+
+    @abstractmethod
+    def blocks(self, classes: Segments, size: int, rows: slice | None = None) -> list[slice]:
+        """These rows or all, in blocks of ``size``. A GPU enlarges those, so that they are few."""
 
     @abstractmethod
     def run(self, task: Callable[[Item], object], items: Sequence[Item], cells: int) -> None:
@@ -96,6 +100,27 @@ class Backend(ABC):
         """Counts, (classes, bins, columns). A value's bin is the number of edges it reaches."""
 
     @abstractmethod
+    def class_sums(
+        self, values: Array, classes: Segments, scaling: HostArray, has_missing: HostArray
+    ) -> HostArray:
+        """(3, classes, columns): missing cells, and repeatable sums of x and of x * x.
+
+        x = value * scaling[0] - scaling[1] lies between -1 and 1.
+        """
+
+    @abstractmethod
+    def standardised(self, values: Array, spread: HostArray, farthest: float) -> Array:
+        """(values - spread[0]) / spread[1] as float32, up to ``farthest``. Missing cells are 0."""
+
+    @abstractmethod
+    def without(self, lists: Array, unwanted: Array | None) -> Array:
+        """Each list less its unwanted entry (by default its own number), or else less its last."""
+
+    @abstractmethod
+    def integers(self, runs: Runs, firsts: Sequence[int], bounds: Sequence[int]) -> Array:
+        """Per row, first + floor(uniform * bound). The bias is under 2e-7 at a billion."""
+
+    @abstractmethod
     def words(self, runs: Runs, width: int) -> Array:
         """The 32-bit random word of each cell."""
 
@@ -122,8 +147,25 @@ class Backend(ABC):
         """donor + gap * (partner - donor). Where the partner's is missing, the donor's stands."""
 
     @abstractmethod
+    def blend_steps(
+        self, draws: Array, intervals: Array, lists: Array, places: Array, dtype: DTypeLike
+    ) -> tuple[Array, Array]:
+        """Each row's three partners, from the list at its place, and its three gaps.
+
+        Its six ``draws``, which may be overwritten, are stretched over the ``intervals``: a row of
+        starts and one of widths. The first three are then the gaps, and the rest index the list.
+        """
+
+    @abstractmethod
     def fill_blends(self, out: Array, source: Array, edges: Edges, limits: Array) -> None:
         """As ``fill_edges`` along three edges a row at once, clipped to the two rows of limits."""
+
+    @abstractmethod
+    def fill_cast(self, out: Array, runs: Runs, values: Array, cast: Cast) -> None:
+        """Round, limit and cast some columns of ``values``, which may be overwritten or be ``out``.
+
+        The other columns of ``out`` stay as they are.
+        """
 
     @abstractmethod
     def nearest(self, queries: Array, points: Array, k: int, metric: Metric) -> Array:
@@ -133,17 +175,17 @@ class Backend(ABC):
         """
 
     @abstractmethod
-    def sort_runs(self, points: Array, order: Array, draws: Array) -> Array:
-        """``order``, with each of its equal runs sorted along the line through two of its rows.
+    def halve(self, points: Array, draws: Sequence[Array]) -> Array:
+        """An order of the rows. Level i sorts 2**i equal runs, each along a line through two rows.
 
-        ``draws`` has two numbers in [0, 1) per run, which pick those rows. Ties keep their order.
+        Its ``draws`` are two numbers in [0, 1) per run, which pick those. Ties keep their order.
         """
 
     @abstractmethod
-    def nearest_in_leaves(self, points: Array, n_leaves: int, k: int) -> Array:
-        """Each row's ``k`` nearest others in its leaf, by distances cut to 18 bits.
+    def nearest_in_leaves(self, points: Array, order: Array, n_leaves: int, out: Array) -> None:
+        """Fill ``out`` with each row's k nearest others in its leaf, by distances cut to 18 bits.
 
-        The leaves are equal runs of more than ``k`` and at most ``LEAF_ROWS`` float32 rows.
+        Leaves are equal runs of ``order``, of more than k and at most ``LEAF_ROWS`` float32 rows.
         """
 
     def nearest_or_alike(self, points: Array, classes: Array, rows: Array, k: int) -> Array | None:
@@ -181,9 +223,8 @@ class Backend(ABC):
     ) -> None:
         """Call ``task`` on blocks of a matrix's rows."""
         n_rows, width = shape
-        self.run(
-            task, spans(n_rows, self.block_rows(width, scratch_per_cell * width)), n_rows * width
-        )
+        size = self.block_rows(width, scratch_per_cell * width)
+        self.run(task, self.blocks(Segments([n_rows]), size), n_rows * width)
 
     def gather(self, source: Array, rows: Array) -> Array:
         """``source[rows]`` as a new row-major matrix."""
@@ -195,13 +236,19 @@ class Backend(ABC):
         """As ``repeat``, but a single entry is left to broadcast."""
         return per_class if len(counts) == 1 else self.repeat(per_class, counts)
 
+    def start_summary(self, values: Array) -> Callable[[], ValueSummary]:
+        """``summarise``, for a caller that has other work to do before it needs the answer."""
+        summary = self.summarise(values)
+        return lambda: summary
+
     def extremes(self, values: Array) -> Extremes:
         return self.class_extremes(values, Segments([len(values)])).at(0)
+
+    def greatest(self, codes: Array) -> HostArray:
+        """Of each column of integers below 2**53. CuPy's own ``max`` would use one thread block."""
+        found = codes.max(axis=0) if self.is_host else self.extremes(codes.astype(np.float64)).high
+        return np.asarray(found, np.int64)
 
     def uniforms(self, runs: Runs) -> Array:
         """One float64 in [0, 1) per row, from 53 bits."""
         return (self.words(runs, 2).view(np.uint64).ravel() >> 11) * 2.0**-53
-
-    def integers(self, runs: Runs, bound: float | Array) -> Array:
-        """One integer below ``bound`` per row. The bias is under 2e-7 at a billion."""
-        return (self.uniforms(runs) * bound).astype(np.int64)

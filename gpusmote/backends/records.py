@@ -118,3 +118,17 @@ class Parents(NamedTuple):
             return self.donors
         is_crossed = self.is_crossed(np.s_[:], slice(position, position + 1))
         return self.donors + (self.partners - self.donors) * is_crossed
+
+
+class Cast(NamedTuple):
+    """How some columns of the floats that a plan wrote become cells of an output.
+
+    A cell rounds up where its row's word times its column's multiplier is below its fraction.
+    """
+
+    slots: HostArray  # the columns of the floats
+    positions: HostArray  # their places in the output
+    is_rounded: HostArray  # for each slot
+    words: Array = None  # a column, with one for each row
+    multipliers: Array = None  # for each run and each column of the floats
+    limits: Array = None  # (runs, 2, slots). A missing integer comes out as the lower

@@ -1,7 +1,7 @@
 """The boundary with users' containers. No other code knows frames, tensors or sparse matrices."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,14 +56,20 @@ def open_table(
     choice: ColumnChoice,
     n_jobs: int | None,
     summary: ColumnSummary | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
     *,
     takes_1d: bool = False,
 ) -> Table:
-    """X, with each column's kind decided by its values or by those of a larger table."""
+    """X, with each column's kind decided by its values or by those of a larger table.
+
+    ``meanwhile`` is called while a GPU reads them, so that one wait serves both.
+    """
     kind, data, home, wrapper, names = _open_matrix(X, n_jobs, takes_1d)
     is_category, is_continuous = choice.masks(data.shape[1], names)
     with home.activate():
-        summary = summary or kind.summarise(data, home, ~is_category, is_continuous)
+        finish = summary or kind.start_summary(data, home, ~is_category, is_continuous)
+    meanwhile()
+    summary = finish() if callable(finish) else finish
     typed = {
         column_type: at
         for storage, positions in kind.storages(data, ~is_category, summary).items()

@@ -1,13 +1,14 @@
 """NumPy and CuPy matrices. The output is allocated once, in the input's order."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from gpusmote._utils.columns import columns_of, set_columns
+from gpusmote._utils.memory import room_for
 from gpusmote.backends import Array, Backend, HostArray, to_host
 from gpusmote.backends.records import Parents, ValueSummary
 from gpusmote.containers.columns import Column
@@ -25,15 +26,38 @@ def codes_of(xp: Any, cells: Array) -> Array:
     return xp.stack(codes, axis=1)
 
 
+@dataclass(frozen=True, eq=False)
 class ArrayTable(Table):
+    started_output: Array = None  # which these rows are being copied to the top of
+    started_copy: AbstractContextManager[Any] | None = None  # which ends on leaving this
+
     @staticmethod
     def summarise(data: Any, home: Backend, wanted: HostArray, decided: HostArray) -> ColumnSummary:
+        return ArrayTable.start_summary(data, home, wanted, decided)()
+
+    @classmethod
+    def start_summary(
+        cls, data: Any, home: Backend, wanted: HostArray, decided: HostArray
+    ) -> Callable[[], ColumnSummary]:
         if data.dtype.kind in "fiu" and (wanted & ~decided).any():
-            return ColumnSummary.of_matrix(home.summarise(data))
-        return ColumnSummary.of_matrix(ValueSummary.of_nothing(len(wanted)))
+            values = home.start_summary(data)
+            return lambda: ColumnSummary.of_matrix(values())
+        return lambda: ColumnSummary.of_matrix(ValueSummary.of_nothing(len(wanted)))
+
+    @contextmanager
+    def starting_output(self, n_new: int) -> Iterator[Table]:
+        if self.home.is_host:  # nothing would overlap the copy
+            yield self
+            return
+        n_rows = self.n_rows + n_new
+        with self.home.activate(), ExitStack() as copy:
+            with room_for(self.home, n_rows, n_rows * self.bytes_per_row()):
+                out = self.home.xp.empty((n_rows, self.data.shape[1]), self.data.dtype, self._order)
+            copy.enter_context(self.home.copying([(out[: self.n_rows], self.data)]))
+            yield replace(self, started_output=out, started_copy=copy)
 
     def take(self, rows: Array) -> Self:
-        return replace(self, data=self.home.gather(self.data, rows))
+        return replace(self, data=self.home.gather(self.data, rows), started_output=None)
 
     def container(self) -> Any:
         return self.wrapper.data(self.data)
@@ -54,10 +78,13 @@ class ArrayTable(Table):
         return replace(self, data=voted)
 
     def layout(self, donors: Self, synthesis: Synthesis | None) -> Layout:
-        row_stride, column_stride = map(abs, self.data.strides)
-        order = "F" if 0 < row_stride < column_stride and min(self.data.shape) > 1 else "C"
         cells = donors.data if synthesis is None or len(synthesis.donor_positions) else None
-        return ArrayLayout(self.home, self.schema, synthesis, self.data.dtype, order, cells)
+        return ArrayLayout(self.home, self.schema, synthesis, self.data.dtype, self._order, cells)
+
+    @property
+    def _order(self) -> str:
+        row_stride, column_stride = map(abs, self.data.strides)
+        return "F" if 0 < row_stride < column_stride and min(self.data.shape) > 1 else "C"
 
     def bytes_per_row(self) -> int:
         return self.schema.n_columns * int(self.data.itemsize)
@@ -86,13 +113,17 @@ class ArrayOutput(DenseOutput):
         super().__init__(layout.home, layout.schema, layout.synthesis)
         self.donors, lead = layout.donors, original.n_rows if original else 0
         shape = lead + n_new, self.schema.n_columns
-        self.array = self.home.xp.empty(shape, layout.dtype, layout.order)
-        self.originals = [(self.array[:lead], original.data)] if original else []
+        started = original.started_output if original else None
+        if original and original.started_copy and started is not None and started.shape == shape:
+            self.array, self.copy = started, original.started_copy
+        else:
+            self.array = self.home.xp.empty(shape, layout.dtype, layout.order)
+            self.copy = self.home.copying([(self.array[:lead], original.data)] if original else [])
         self.new = self.array[lead:]
         self.direct = None if self.takes_cells else self.new
 
     def copying_originals(self) -> AbstractContextManager[None]:
-        return self.home.copying(self.originals)
+        return self.copy
 
     def take_cells(self, rows: slice, parents: Parents) -> None:
         if parents.partners is not None:
@@ -103,8 +134,8 @@ class ArrayOutput(DenseOutput):
         else:
             self.home.take_rows(self.new[rows], self.donors, parents.donors)
 
-    def store(self, group: Group, rows: slice, values: Array) -> None:
-        set_columns(self.new[rows], group.positions, values)
+    def target(self, group: Group) -> tuple[Array, HostArray]:
+        return self.new, group.positions
 
     def finish(self) -> Array:
         return self.array

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpusmote._utils.columns import as_index, columns_of, set_columns
+from gpusmote._utils.columns import columns_of, set_columns
 from gpusmote.backends import Array, Backend, HostArray
+from gpusmote.backends.records import Cast
 from gpusmote.containers.encoding import Encoding
 from gpusmote.containers.schema import Group, Schema
 from gpusmote.core.random import Purpose, Runs
@@ -51,20 +52,9 @@ class Rounding(NamedTuple):
         words = home.words(firsts.of(Purpose.ROUNDING_MULTIPLIERS), len(schema.numeric))
         return cls(slots, words | 1)
 
-    def apply(self, home: Backend, values: Array, runs: Runs) -> None:
-        multipliers = columns_of(self.multipliers[runs.classes], self.slots)
-        words = home.words(runs.of(Purpose.ROUNDING), 1) * home.per_row(multipliers, runs.lengths)
-        cells = columns_of(values, self.slots)
-        round_at_random(home.xp, cells, words)
-        if not isinstance(as_index(self.slots), slice):
-            set_columns(values, self.slots, cells)
-
-
-def round_at_random(xp: Any, values: Array, words: Array) -> None:
-    whole = xp.floor(values)
-    values -= whole
-    values *= 2.0**32
-    xp.add(whole, words < values, out=values)
+    def words(self, home: Backend, runs: Runs) -> tuple[Array, Array]:
+        """Those of the rows, and the multipliers of their classes."""
+        return home.words(runs.of(Purpose.ROUNDING), 1), self.multipliers[runs.classes]
 
 
 @dataclass(frozen=True)
@@ -72,35 +62,37 @@ class Decoder:
     """Turns one group's encoded new cells into its dtype. Each array has a row for each class."""
 
     group: Group
-    low: Array
-    high: Array
+    limits: Array  # two rows for each class
     offsets: Array | None
     scales: Array | None
 
     @classmethod
     def of(cls, home: Backend, encoding: Encoding, group: Group, bounded: HostArray) -> "Decoder":
         """Cells are held to their class's range where it is ``bounded``, or else to the dtype's."""
-        low, high = home.asarray(_limits(encoding, group, bounded[:, None]))
+        limits = home.asarray(_limits(encoding, group, bounded[:, None]).swapaxes(0, 1).copy())
         offsets, scales = encoding.offsets(group), encoding.scales
         offsets = None if offsets is None else home.asarray((offsets % 2**64).astype(np.uint64))
         scales = None if scales is None else home.asarray(scales[:, group.slots])
-        return cls(group, low, high, offsets, scales)
+        return cls(group, limits, offsets, scales)
 
-    def decode(self, home: Backend, encoded: Array, runs: Runs) -> Array:
-        """The group's cells, ready to assign. Missing integers come out as the lower limit."""
+    def write(self, home: Backend, out: Array, runs: Runs, encoded: Array, cast: Cast) -> None:
+        """Set the group's cells in ``out``. Missing integers come out as the lower limit."""
+        xp, cast = home.xp, cast._replace(limits=self.limits[runs.classes])
+        if self.offsets is None and self.scales is None:
+            return home.fill_cast(out, runs, encoded, cast)
+        values = xp.empty((len(out), len(cast.slots)), encoded.dtype)
+        home.fill_cast(values, runs, encoded, cast._replace(positions=np.arange(len(cast.slots))))
 
         def per_row(per_class: Array) -> Array:
             return home.per_row(per_class[runs.classes], runs.lengths)
 
-        xp, values = home.xp, columns_of(encoded, self.group.slots)
-        is_float = self.group.type.storage.dtype.kind == "f"
-        at_least, at_most = (xp.maximum, xp.minimum) if is_float else (xp.fmax, xp.fmin)
-        at_most(at_least(values, per_row(self.low), out=values), per_row(self.high), out=values)
+        if out.dtype.kind != "f":
+            xp.fmax(values, per_row(self.limits[:, 0]), out=values)
         if self.offsets is None:
-            return values if self.scales is None else values / per_row(self.scales)
+            return set_columns(out, cast.positions, values / per_row(self.scales))
         size, offsets = xp.abs(values).astype(np.uint64), per_row(self.offsets)
         exact = xp.where(values < 0, offsets - size, offsets + size)
-        return exact.astype(self.group.type.storage.dtype)
+        set_columns(out, cast.positions, exact.astype(out.dtype))
 
 
 def _limits(encoding: Encoding, group: Group, bounded: HostArray) -> Array:

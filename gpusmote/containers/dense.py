@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 
-from gpusmote.backends import Array, Backend
-from gpusmote.backends.records import Parents
+from gpusmote.backends import Array, Backend, HostArray
+from gpusmote.backends.records import Cast, Parents
 from gpusmote.containers.schema import Group, Schema
 from gpusmote.containers.table import Output, Synthesis
 from gpusmote.core.plans import Plan
@@ -26,14 +26,17 @@ class DenseOutput(Output):
         """Give these new rows their parents' cells."""
 
     @abstractmethod
-    def store(self, group: Group, rows: slice, values: Array) -> None:
-        """Set a group's columns in these new rows."""
+    def target(self, group: Group) -> tuple[Array, HostArray]:
+        """The matrix of new rows that holds a group's columns, and their places in it."""
 
     def block_rows(self, plan: Plan) -> int:
         width = len(self.schema.numeric) if self.synthesis else 0
         scratch = plan.scratch_per_row + (32 + width) * self.needs_donors
-        if not self._is_direct(plan) or (self.synthesis and self.synthesis.rounding):
-            scratch += 40 * width
+        if self.home.is_host:
+            is_rounded = self.synthesis is not None and self.synthesis.rounding is not None
+            scratch += 40 * width * (is_rounded or not self._is_direct(plan))
+        elif not self._is_direct(plan):  # one kernel turns the floats into cells
+            scratch += self.schema.dtype.itemsize * width
         return plan.backend.block_rows(max(width, self.schema.n_columns // 4), scratch)
 
     def write(self, plan: Plan, runs: Runs, rows: slice) -> None:
@@ -63,12 +66,17 @@ class DenseOutput(Output):
         if missing is not None:
             missing.copy_to(home, values, parents.donors)
 
-        if rounding is not None:
-            rounding.apply(home, values, runs)
-        for decoder in decoders:
-            self.store(decoder.group, rows, decoder.decode(home, values, runs))
-        if not decoders and not self._is_direct(plan):
-            self.store(self.schema.numeric_groups[0], rows, values)
+        if self._is_direct(plan) and rounding is None:
+            return
+        words = () if rounding is None else rounding.words(home, runs)
+        for index, group in enumerate(self.schema.numeric_groups):
+            matrix, positions = self.target(group)
+            out = values if self._is_direct(plan) else matrix[rows]
+            cast = Cast(group.slots, positions, self.schema.is_rounded[group.slots], *words)
+            if decoders:
+                decoders[index].write(home, out, runs, values, cast)
+            else:
+                home.fill_cast(out, runs, values, cast)
 
     def _is_direct(self, plan: Plan) -> bool:
         is_decoded = self.synthesis is not None and len(self.synthesis.decoders) > 0

@@ -111,7 +111,9 @@ def encode(home: Backend, encoding: Encoding, raws: Sequence[Raw], classes: Segm
             scales = home.per_row(home.asarray(encoding.scales[covered]), lengths)
             points[span, : len(schema.numeric)] *= scales
 
-    home.run(encode_block, classes.blocks(home.block_rows(width, 8 * width)), points.size // 2)
+    is_cast = encoding.is_plain and all(raw.missing is None for raw in raws)  # needs no scratch
+    size = home.block_rows(width, 0 if is_cast else 8 * width)
+    home.run(encode_block, home.blocks(classes, size), points.size // 2)
     return points
 
 

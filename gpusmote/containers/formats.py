@@ -2,7 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from narwhals import dependencies as is_a
 
+from gpusmote._utils.blocks import spans
 from gpusmote.backends import Array, Backend, HostArray
 from gpusmote.backends.cpu import CpuBackend
 from gpusmote.backends.cuda import CudaBackend
-from gpusmote.containers.columns import Column
+from gpusmote.containers.columns import Column, take_all
 from gpusmote.containers.columns.cudf import CudfColumn
 from gpusmote.containers.columns.narwhals import NarwhalsColumn
 from gpusmote.containers.columns.numpy import PlainColumn, numpy_column
@@ -48,14 +49,21 @@ class Frame(NamedTuple):
     def take(self, rows: Array) -> "Frame":
         taken = list(self.columns)
 
-        def take_column(position: int) -> None:
-            taken[position] = taken[position].take(rows)
+        def take_columns(at: slice) -> None:
+            taken[at] = take_all(taken[at], rows)
 
-        self.home.run(take_column, range(len(taken)), parallel_cells(len(rows), len(taken)))
+        for_columns(self.home, take_columns, len(rows), len(taken))
         return self._replace(columns=taken)
 
     def container(self) -> Any:
         return self.format.join(self.columns)
+
+
+def for_columns(home: Backend, task: Callable[[slice], None], n_rows: int, width: int) -> None:
+    """The host takes columns one at a time, on threads. A GPU takes them all at once."""
+    home.run(
+        task, spans(width, 1 if home.is_host else max(1, width)), parallel_cells(n_rows, width)
+    )
 
 
 def parallel_cells(n_rows: int, n_columns: int) -> int:

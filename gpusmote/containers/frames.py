@@ -10,14 +10,14 @@ from typing import Any, Self
 import numpy as np
 
 from gpusmote._utils.blocks import Segments
-from gpusmote.backends import Array, Backend, HostArray
+from gpusmote.backends import Array, Backend, HostArray, to_host
 from gpusmote.backends.records import Parents
 from gpusmote.containers import times
-from gpusmote.containers.columns import Column, factorized
+from gpusmote.containers.columns import Column, factorized, take_all
 from gpusmote.containers.columns.numpy import PlainColumn
 from gpusmote.containers.dense import DenseOutput
 from gpusmote.containers.encoding import Raw
-from gpusmote.containers.formats import Format, Frame, parallel_cells
+from gpusmote.containers.formats import Format, Frame, for_columns, parallel_cells
 from gpusmote.containers.frame_summary import summarise_frame
 from gpusmote.containers.labels import sorted_order
 from gpusmote.containers.schema import ColumnType, Group, Schema, Storage
@@ -95,8 +95,8 @@ class FrameTable(Table):
         if synthesis:
             positions, is_whole = synthesis.donor_positions.tolist(), len(cells) == schema.n_columns
             cells = {at: cells[at if is_whole else index] for index, at in enumerate(positions)}
-        built = (at for g in groups if not g.type.storage.in_place for at in g.positions.tolist())
-        empties = {at: self.data.columns[at].take(no_rows) for at in built}
+        built = [at for g in groups if not g.type.storage.in_place for at in g.positions.tolist()]
+        empties = dict(zip(built, take_all(self.columns(built), no_rows), strict=True))
         return FrameLayout(self.home, schema, synthesis, self.data.format, cells, empties)
 
     def bytes_per_row(self) -> int:
@@ -159,8 +159,8 @@ class FrameOutput(DenseOutput):
     def take_cells(self, rows: slice, parents: Parents) -> None:
         self.blocks[rows.start] = parents
 
-    def store(self, group: Group, rows: slice, values: Array) -> None:
-        self.new[group.type][rows] = values
+    def target(self, group: Group) -> tuple[Array, HostArray]:
+        return self.new[group.type], np.arange(len(group.slots))
 
     def finish(self) -> object:
         layout, width = self.layout, self.schema.n_columns
@@ -176,22 +176,35 @@ class FrameOutput(DenseOutput):
         columns: dict[int, Column] = {}
         parents = self._parents()
 
-        def finish_column(position: int) -> None:
-            if position not in synthesised:
-                new = layout.donors[position].take(parents.of_column(position))
-            else:
+        def finish_columns(span: slice) -> None:
+            positions = range(width)[span]
+            new = self._taken([at for at in positions if at in layout.donors], parents)
+            for position in filter(synthesised.__contains__, positions):
                 kind, index = synthesised[position]
                 values = self.matrices[kind][:, index]
                 if kind.storage.in_place:
                     columns[position] = PlainColumn(values)
-                    return
-                new = self._build(position, kind, values, parents.donors)
-            columns[position] = (
-                self.original.data.columns[position].append(new) if self.original else new
-            )
+                else:
+                    new[position] = self._build(position, kind, values, new.get(position))
+            finished = list(new.values())
+            if self.original and new:
+                firsts = self.original.columns(list(new))
+                finished = firsts[0].append_all(firsts, finished)
+            columns.update(zip(new, finished, strict=True))
 
-        self.home.run(finish_column, range(width), parallel_cells(self.n_new, width))
+        for_columns(self.home, finish_columns, self.n_new, width)
         return layout.format.join([columns[position] for position in range(width)])
+
+    def _taken(self, positions: list[int], parents: Parents) -> dict[int, Column]:
+        """The parents' cells, by one take for all the columns that have the same rows."""
+        together, taken = defaultdict(list), {}
+        multipliers = None if parents.partners is None else to_host(parents.multipliers)
+        for position in positions:
+            together[None if multipliers is None else multipliers[position]].append(position)
+        for group in together.values():
+            cells = take_all([self.layout.donors[at] for at in group], parents.of_column(group[0]))
+            taken.update(zip(group, cells, strict=True))
+        return taken
 
     def _parents(self) -> Parents:
         """Of all the new rows, since a column is taken at once."""
@@ -201,9 +214,11 @@ class FrameOutput(DenseOutput):
         per_row = list(zip(*blocks, strict=True))[: 1 if blocks[0].partners is None else 3]
         return Parents(*map(xp.concatenate, per_row), *blocks[0][len(per_row) :])
 
-    def _build(self, position: int, kind: ColumnType, values: Array, rows: Array) -> Column:
-        like, donors = self.layout.empties[position], self.layout.donors.get(position)
+    def _build(
+        self, position: int, kind: ColumnType, values: Array, donors: Column | None
+    ) -> Column:
+        like = self.layout.empties[position]
         if kind.step > 1:
             values = times.to_ticks(self.home.xp, like, kind, values)
         built = like.build(values)
-        return built if donors is None else built.missing_as(donors.take(rows))
+        return built if donors is None else built.missing_as(donors)

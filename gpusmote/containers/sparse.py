@@ -10,11 +10,12 @@ from scipy import sparse
 
 from gpusmote._utils.blocks import Segments
 from gpusmote.backends import Array, Backend, HostArray
+from gpusmote.backends.casting import round_at_random
 from gpusmote.backends.records import Extremes, Parents, ValueSummary
 from gpusmote.containers.arrays import codes_of
 from gpusmote.containers.columns import Column
 from gpusmote.containers.columns.numpy import PlainColumn
-from gpusmote.containers.decoding import Rounding, round_at_random
+from gpusmote.containers.decoding import Rounding
 from gpusmote.containers.encoding import Encoding, Raw, refuse_infinity
 from gpusmote.containers.schema import Schema
 from gpusmote.containers.summary import ColumnSummary

@@ -1,8 +1,8 @@
 """What every container of X offers: reading it, and writing more like it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -44,6 +44,18 @@ class Table(ABC):
     @abstractmethod
     def summarise(data: Any, home: Backend, wanted: HostArray, decided: HostArray) -> ColumnSummary:
         """Of the ``wanted`` columns. The numbers of those that are ``decided`` need not be read."""
+
+    @classmethod
+    def start_summary(
+        cls, data: Any, home: Backend, wanted: HostArray, decided: HostArray
+    ) -> Callable[[], ColumnSummary]:
+        """``summarise``, for a caller that has other work to do before it needs the answer."""
+        summary = cls.summarise(data, home, wanted, decided)
+        return lambda: summary
+
+    def starting_output(self, n_new: int) -> AbstractContextManager["Table"]:
+        """The table, for one output of all its rows and ``n_new`` more. A GPU begins to copy."""
+        return nullcontext(self)
 
     @staticmethod
     def storages(data: Any, wanted: HostArray, summary: ColumnSummary) -> Mapping[Storage, Any]:

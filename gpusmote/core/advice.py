@@ -132,8 +132,9 @@ def _on_repeats(fit: Fit, plans: Sequence[Plan]) -> str | None:
     minority = Minority(fit, place)
     runs, points = minority.runs(0, PROBE_ROWS), minority.points
     lists: Array = plan.partners_of(runs)
-    donors, partners = plan.donors.rows_of(runs) - minority.span.start, lists[:, -1]
-    differs = to_host(abs(points[donors] - points[partners]) > 0).sum(axis=1) > 0
+    donors, partners, first = plan.donors.rows_of(runs), lists[:, -1], minority.span.start
+    donors = donors - first if first else donors
+    differs = (abs(to_host(points[donors] - points[partners])) > 0).sum(axis=1) > 0
     # A row may be its own partner for want of any other.
     if differs.mean() > 0.1 or (differs | to_host(donors == partners)).mean() > 0.1:
         return None

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gpusmote._utils.blocks import spaced
 from gpusmote.backends import Array, Backend, HostArray
 from gpusmote.backends.records import Extremes
 from gpusmote.containers.decoding import MissingCells
@@ -175,9 +176,10 @@ class Minority:
             )
         return self.backend.asarray(limits.astype(dtype))
 
-    def other_rows(self) -> Array:
+    def other_rows(self, most: int | None = None) -> Array:
         """The sample of other classes' rows that the sampler asks for, as rows of the table."""
-        xp, ranks = self.backend.xp, self.fit.job.other_ranks(self.backend.xp, self.place)
+        xp, ranks = self.backend.xp, self.fit.job.other_ranks(np, self.place)
+        ranks = self.backend.asarray(ranks[spaced(np, len(ranks), most)] if most else ranks)
         if self.fit.chunk.row_numbers is None:
             return other_rows(xp, self.rows, ranks)
         numbers = self.backend.asarray(self.fit.chunk.row_numbers)

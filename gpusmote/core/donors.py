@@ -3,8 +3,6 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from gpusmote._utils.blocks import Segments
 from gpusmote.backends import Array, Backend
 from gpusmote.core.random import Purpose, Runs
@@ -27,13 +25,8 @@ class UniformDonors(Donors):
     minorities: Segments
 
     def rows_of(self, runs: Runs) -> Array:
-        backend = self.backend
         firsts, sizes = self.minorities.starts[runs.classes], self.minorities.sizes[runs.classes]
-        if len(sizes) == 1:
-            rows = backend.integers(runs.of(Purpose.DONORS), float(sizes[0]))
-            return rows + firsts[0] if firsts[0] else rows
-        first, size = backend.repeat(backend.asarray(np.array([firsts, sizes]).T), runs.lengths).T
-        return backend.integers(runs.of(Purpose.DONORS), size) + first
+        return self.backend.integers(runs.of(Purpose.DONORS), firsts, sizes)
 
 
 @dataclass(frozen=True)
@@ -50,7 +43,7 @@ class ClassDonors(Donors):
     def draw(self, runs: Runs) -> tuple[Array, Array]:
         """Places among the donors, and among all pairs of a donor and a choice."""
         bound = (self.total_weight or self.n_donors) * self.n_choices
-        drawn = self.backend.integers(runs.of(Purpose.DONORS), float(bound))
+        drawn = self.backend.integers(runs.of(Purpose.DONORS), [0], [bound])
         places = drawn if self.n_choices == 1 else drawn // self.n_choices
         if self.cumulative_weights is None:
             return places, drawn

@@ -35,8 +35,9 @@ def fit(job: Job, chunk: Chunk, minorities: Minorities | None = None) -> Result:
 
     with stage("select rows"), labels.home.activate():
         rows, sizes = labels.rows_of(job.minorities)
+        firsts = np.array(sizes.starts[:-1], np.int64)
         examples = labels.rows.take(
-            rows[labels.home.asarray(np.array(sizes.starts[:-1], np.int64))]
+            rows[labels.home.asarray(firsts) if firsts.any() else slice(len(firsts))]
         )
 
     with home.activate(), room_to_fit(backend):

@@ -10,6 +10,7 @@ An array in memory is one chunk. Files and Dask only schedule these steps:
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -49,9 +50,14 @@ def open_chunk(
     summary: ColumnSummary | None = None,
     row_numbers: HostArray | None = None,
 ) -> Chunk:
-    table = open_features(sampler, X, summary)
-    with stage("count labels"):
-        labels = containers.open_labels(y, sampler.n_jobs)
+    @cache
+    def count() -> Labels:
+        with stage("count labels"):
+            return containers.open_labels(y, sampler.n_jobs)
+
+    with stage("read columns"):
+        table = containers.open_table(X, sampler._column_choice(), sampler.n_jobs, summary, count)
+    labels = count()
     if table.n_rows != labels.n_rows:
         raise ValueError(f"X has {table.n_rows} rows, but y has {labels.n_rows} labels.")
     return Chunk(table, labels, row_numbers)

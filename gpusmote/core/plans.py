@@ -148,8 +148,7 @@ class EdgePlan(PartnerPlan):
 class BlendPlan(PartnerPlan):
     """The donor plus three steps, each along an edge drawn from its own part of the list."""
 
-    starts: Array  # of each step's gap, then of each step's part of the list
-    widths: Array  # likewise
+    intervals: Array  # starts and widths: of each step's gap, then of its part of the list
     limits: Array  # two rows: each column's lowest and highest value
     may_be_missing: bool
 
@@ -160,12 +159,9 @@ class BlendPlan(PartnerPlan):
     def edges(self, runs: Runs) -> Edges:
         places, _ = self.donors.draw(runs)
         draws = self.backend.gaps(runs.of(Purpose.GAPS), 6, np.float64)
-        draws *= self.widths
-        draws += self.starts
-        choices = draws[:, 3:].astype(np.int64, order="C")
-        choices += places[:, None] * self.partners.shape[1]
-        partners = self.partners.take(choices).astype(np.int64, copy=False)
-        gaps = draws[:, :3].astype(self.source.dtype, order="C")
+        partners, gaps = self.backend.blend_steps(
+            draws, self.intervals, self.partners, places, self.source.dtype
+        )
         return Edges(self.donors.rows_at(places), partners, gaps, None, self.may_be_missing)
 
     @property

@@ -115,7 +115,9 @@ class NewRows:
         blocks, is_shared = [], len(self.plans) == 1
         for piece in [rows] if is_shared else self.classes.pieces(rows, 0):
             plan = self.plans[0 if is_shared else self.classes.overlap(piece).classes.start]
-            for span in self.classes.blocks(block_rows(plan), piece):
+            # Rows that pass through the host are cut as the host would cut them.
+            cutter = self.home if self.home.is_host else plan.backend
+            for span in cutter.blocks(self.classes, block_rows(plan), piece):
                 covered, starts, lengths = self.classes.overlap(span)
                 starts = list(map(operator.add, starts, self.runs.starts[covered]))
                 runs = Runs(

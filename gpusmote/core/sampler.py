@@ -3,6 +3,7 @@
 import pickle
 from abc import ABCMeta, abstractmethod
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any, Self
 
@@ -18,6 +19,7 @@ from gpusmote.backends import Array, Backend, HostArray
 from gpusmote.backends.records import Extremes
 from gpusmote.containers.choice import ColumnChoice
 from gpusmote.containers.schema import Schema
+from gpusmote.containers.table import Table
 from gpusmote.core import advice, parameters
 from gpusmote.core.base import Estimator
 from gpusmote.core.capabilities import Capabilities
@@ -69,8 +71,9 @@ class BaseSampler(Estimator, metaclass=ABCMeta):
             if self.capabilities.adds_rows:  # refuse before any long search
                 n_rows = job.n_rows + job.new.n_rows
                 require_room(chunk.table.home, n_rows, n_rows * chunk.table.bytes_per_row())
-            self._show(result := fit(job, chunk), saves_rows=False)
-            return result.read(slice(None), chunk)
+            with self._starting_output(job, chunk.table) as table:
+                self._show(result := fit(job, chunk), saves_rows=False)
+                return result.read(slice(None), chunk._replace(table=table))
 
     @property
     def sample_indices_(self) -> Any:
@@ -99,6 +102,10 @@ class BaseSampler(Estimator, metaclass=ABCMeta):
 
     def _column_kinds(self, schema: Schema) -> list[str]:
         return schema.kinds()
+
+    def _starting_output(self, job: Job, table: Table) -> AbstractContextManager[Table]:
+        """Only a sampler that keeps every row knows its output's size before the fit."""
+        return nullcontext(table)
 
     def _check_size(self, job: Job) -> None:
         """Refuse classes that are past the method's limit."""
@@ -198,6 +205,9 @@ class OverSampler(BaseSampler):
 
     def _column_choice(self) -> ColumnChoice:
         return ColumnChoice(self.categorical_features, self.continuous_features)
+
+    def _starting_output(self, job: Job, table: Table) -> AbstractContextManager[Table]:
+        return table.starting_output(job.new.n_rows)
 
     def _new_rows(self, start: int, stop: int | None) -> slice:
         check_is_fitted(self)

@@ -10,7 +10,7 @@ from scipy.sparse import issparse
 from gpusmote._utils.blocks import Segments
 from gpusmote._utils.tracing import stage
 from gpusmote.backends import Array, to_host
-from gpusmote.neighbors.index import NeighborIndex, without
+from gpusmote.neighbors.index import NeighborIndex
 
 FEWEST_ROWS = 2**12
 SMALLEST_CELL = 2**10
@@ -34,7 +34,7 @@ def nearest_or_alike(index: NeighborIndex, classes: Array, rows: Array, k: int) 
     with stage("neighbours"):
         found = backend.nearest_or_alike(index.points, classes, rows, k + 1)
     if found is not None:
-        return without(xp, found, rows)
+        return backend.without(found, rows)
 
     is_large = classes == xp.bincount(classes[rows]).argmax()
     own, others = xp.flatnonzero(is_large), xp.flatnonzero(~is_large)

@@ -100,7 +100,7 @@ class NeighborIndex:
                 found = estimators.indices_from(answer, backend)
             else:
                 found = backend.nearest(queries, points, k + 1, self.metric)
-        return without(xp, found, xp.arange(n_points) if rows is None else rows)
+        return backend.without(found, rows)
 
     def _search_expected(self, rows: Array, neighbors: Neighbors) -> tuple[Array, Array]:
         """Each row's place among the lists, or -1; and the lists."""
@@ -120,9 +120,3 @@ def count_of(neighbors: Neighbors) -> int:
             "A neighbours estimator counts the row itself, so it needs n_neighbors >= 2."
         )
     return int(neighbors.n_neighbors) - 1
-
-
-def without(xp: Any, lists: Array, unwanted: Array) -> Array:
-    """Each list less its unwanted entry, or less its last entry if it has no such."""
-    is_past = xp.cumsum(lists[:, :-1] == unwanted[:, None], axis=1, dtype=np.int8) > 0
-    return xp.where(is_past, lists[:, 1:], lists[:, :-1])

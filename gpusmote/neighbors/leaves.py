@@ -14,18 +14,15 @@ def leaf_neighbors(backend: Backend, points: Array, k: int, runs: Runs) -> Array
     """Each row's ``k`` nearest in its own leaf. ``runs`` names the class, for its random words."""
     with stage("leaves"):
         order, n_leaves = leaves(backend, points, runs.of(Purpose.FIT))
-        found = backend.nearest_in_leaves(backend.gather(points, order), n_leaves, k)
-        rows = order.astype(np.int32 if len(points) < 2**30 else np.int64, copy=False)
-        neighbors = backend.xp.empty(found.shape, rows.dtype)
-        neighbors[order] = rows.take(found)
+        neighbors = backend.xp.empty(
+            (len(points), k), np.int32 if len(points) < 2**30 else np.int64
+        )
+        backend.nearest_in_leaves(points, order, n_leaves, neighbors)
         return neighbors
 
 
 def leaves(backend: Backend, points: Array, runs: Runs) -> tuple[Array, int]:
     """An order of the rows in which the leaves are equal runs, and the number of leaves."""
-    order, n_runs = backend.xp.arange(len(points)), 1
-    while len(points) > n_runs * LEAF_ROWS:
-        draws = backend.gaps(runs._replace(starts=[n_runs], lengths=[n_runs]), 2, np.float64)
-        order = backend.sort_runs(points, order, draws)
-        n_runs *= 2
-    return order, n_runs
+    n_levels = ((len(points) - 1) // LEAF_ROWS).bit_length()
+    draws = backend.gaps(runs._replace(starts=[0], lengths=[2**n_levels]), 2, np.float64)
+    return backend.halve(points, [draws[2**i : 2 ** (i + 1)] for i in range(n_levels)]), 2**n_levels

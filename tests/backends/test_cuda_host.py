@@ -22,11 +22,11 @@ def expected(X, y):
     return FastSMOTE(random_state=0, device="cpu").fit_resample(X, y)[0]
 
 
-def test_fast_smote_takes_eight_launches_and_four_synchronisations(emulator):
+def test_fast_smote_takes_nine_launches_and_three_synchronisations(emulator):
     X, y = map(emulator.put, imbalanced((900, 100), dtype=np.float32))
     ledger.reset()
     FastSMOTE().fit_resample(X, y)
-    assert (len(ledger.launches), ledger.synchronizations) == (8, 4)
+    assert (len(ledger.launches), ledger.synchronizations) == (9, 3)
 
 
 @samplers(lambda entry: entry.name not in ("SVMSMOTE", "KMeansSMOTE", "ASUWO"))

@@ -118,7 +118,7 @@ def test_edges(place, dtype, per_cell, order):
 
 @pytest.mark.parametrize("bound", [7, 10**9])
 def test_integers_are_uniform_in_high_and_low_digits(place, bound):
-    drawn = place.get(place.backend.integers(run(0, 20_000), bound))
+    drawn = place.get(place.backend.integers(run(0, 20_000), [0], [int(bound)]))
     assert drawn.min() >= 0 and drawn.max() < bound
     for digits in (drawn % 7, drawn * 7 // bound):
         assert stats.chisquare(np.bincount(digits, minlength=7)).pvalue > 1e-3

@@ -6,17 +6,20 @@ import pytest
 from gpusmote.backends.records import Edges
 
 
-@pytest.mark.parametrize(("n_rows", "width", "n_runs"), [(65, 1, 1), (301, 13, 4), (1000, 70, 8)])
-def test_sort_runs(place, n_rows, width, n_runs):
+@pytest.mark.parametrize(
+    ("n_rows", "width", "n_levels"), [(9, 2, 0), (65, 1, 1), (301, 13, 3), (1000, 70, 4)]
+)
+def test_halve(place, n_rows, width, n_levels):
     rng = np.random.default_rng(0)
     points = rng.integers(-9, 9, (n_rows, width)).astype("f4")
-    order, draws = rng.permutation(n_rows), rng.random((n_runs, 2))
-    runs = np.split(order, [n_rows * run // n_runs for run in range(1, n_runs)])
-    expected = []
-    for rows, picks in zip(runs, draws, strict=True):
-        head, tail = points[rows[(picks * (n_rows // n_runs)).astype(int)]]
-        expected.extend(rows[np.argsort(points[rows] @ (head - tail), kind="stable")])
-    found = place.backend.sort_runs(*map(place.put, (points, order, draws)))
+    expected, draws = np.arange(n_rows), [rng.random((2**i, 2)) for i in range(n_levels)]
+    for level in draws:
+        n_runs = len(level)
+        runs = np.split(expected, [n_rows * run // n_runs for run in range(1, n_runs)])
+        for rows, picks in zip(runs, level, strict=True):
+            head, tail = points[rows[(picks * (n_rows // n_runs)).astype(int)]]
+            rows[:] = rows[np.argsort(points[rows] @ (head - tail), kind="stable")]
+    found = place.backend.halve(place.put(points), list(map(place.put, draws)))
     assert (place.get(found) == expected).all()
 
 
@@ -26,12 +29,13 @@ def test_sort_runs(place, n_rows, width, n_runs):
 )
 def test_nearest_in_leaves(place, n_rows, width, n_leaves, k):
     points = np.random.default_rng(0).integers(-3, 4, (n_rows, width)).astype("f4")
-    found = place.get(place.backend.nearest_in_leaves(place.put(points), n_leaves, k))
+    order, out = np.random.default_rng(0).permutation(n_rows), place.xp.empty((n_rows, k), "i4")
+    place.backend.nearest_in_leaves(place.put(points), place.put(order), n_leaves, out)
     for leaf in range(n_leaves):
-        first, end = n_rows * leaf // n_leaves, n_rows * (leaf + 1) // n_leaves
-        squares = ((points[first:end, None] - points[first:end]) ** 2).sum(axis=2)
+        rows = order[n_rows * leaf // n_leaves : n_rows * (leaf + 1) // n_leaves]
+        squares = ((points[rows, None] - points[rows]) ** 2).sum(axis=2)
         np.fill_diagonal(squares, np.inf)
-        assert (found[first:end] == first + squares.argsort(kind="stable")[:, :k]).all()
+        assert (place.get(out)[rows] == rows[squares.argsort(kind="stable")[:, :k]]).all()
 
 
 @pytest.mark.parametrize("order", "CF")

@@ -108,6 +108,10 @@ class Series:
         return self._like(pc.if_else(cond._cells, self._cells, other._cells))
 
     def take(self, indices):
+        ledger.synchronizations += 1  # to check the bounds
+        return self._gathered(indices)
+
+    def _gathered(self, indices):
         return self._of(self._cells.take(storage_of(indices).copy()), self.dtype, self.name, False)
 
     def factorize(self):
@@ -138,11 +142,22 @@ class DataFrame:
         frame.columns = self.columns
         return frame
 
+    def take(self, indices):
+        ledger.synchronizations += 1
+        frame = object.__new__(DataFrame)
+        frame._series, frame.columns = [s._gathered(indices) for s in self._series], self.columns
+        return frame
+
     def items(self):
         return zip(self.columns, self._series, strict=True)
 
 
 def concat(objs, *, ignore_index):
+    if objs[0].ndim == 2:
+        assert objs[0].columns.equals(objs[1].columns)
+        assert all(isinstance(s.dtype, np.dtype) for s in objs[0]._series), "a dtype could change"
+        pairs = enumerate(zip(*(frame._series for frame in objs), strict=True))
+        return DataFrame({at: concat(pair, ignore_index=ignore_index) for at, pair in pairs})
     assert ignore_index and objs[0].dtype == objs[1].dtype
     return Series._of(pa.concat_arrays([series._cells for series in objs]), objs[0].dtype)
 

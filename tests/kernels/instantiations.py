@@ -7,6 +7,7 @@ from itertools import product
 
 FLOATS = ("float", "double")
 BITS = ("u8", "u16", "u32", "u64")
+ROWS = ("int", "i64")
 FLAGS = ("false", "true")
 
 # Kernel -> the values of each of its template parameters.
@@ -26,10 +27,20 @@ TEMPLATE_ARGUMENTS = {
     "fill_jitter": [FLOATS],
     "fill_edges": [FLOATS, FLAGS],
     "fill_blends": [FLOATS],
+    "fill_from_floats": [("float",)],
+    "fill_from_doubles": [FLOATS + BITS],
+    "column_sums": [FLOATS],
+    "draw_integers": [("i64",)],
+    "drop_entries": [FLAGS],
+    "standardise": [FLOATS],
+    "copy_lines": [BITS],
+    "unpack_order": [("i64",)],
     "nearest": [FLOATS, ("0", "1", "2")],
     "merge_nearest": [FLOATS, ("0", "1", "2")],
     "run_keys": [("float",)],
-    "nearest_in_leaves": [("float",)],
+    "nearest_in_leaves": [("float",), ROWS],
+    "blend_steps": [FLOATS, ROWS],
+    "running_sums": [("u64",)],
 }
 
 

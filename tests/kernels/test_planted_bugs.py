@@ -14,12 +14,13 @@ WRONG_ROWS = "the backends disagree"
 COMPARE_BACKENDS = f"""
 import sys
 from gpusmote import FastSMOTE
-from gpusmote.backends.cuda import sources
+from gpusmote.backends.cuda import slab, sources
 from tests.catalogue import imbalanced, same_bits
 from tests.emulator import SANITIZED
 from tests.places import entered
 
 assert SANITIZED
+slab.SLAB_BYTES = 0
 intact = sources.source
 sources.source = lambda file: intact(file).replace(*sys.argv[1:])
 X, y = imbalanced((5001, 302), width=11, dtype="float32")
@@ -70,8 +71,8 @@ PLANTED_BUGS = {
     ),
     "threads leave before a barrier": (
         "columns.cu",
-        "__syncthreads();\n  if (threadIdx.x >= band.width) return;",
-        "if (threadIdx.x >= band.width) return;\n  __syncthreads();",
+        "high;\n  __syncthreads();\n  if (threadIdx.x >= band.width) return;",
+        "high;\n  if (threadIdx.x >= band.width) return;\n  __syncthreads();",
         "divergent barrier",
     ),
     "uninitialised shared counts": (

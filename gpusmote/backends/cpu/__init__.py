@@ -8,8 +8,18 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpusmote._utils.blocks import Segments, spans
+from gpusmote.backends import casting
 from gpusmote.backends.arrays import Array, HostArray, to_host
-from gpusmote.backends.cpu import columns, generate, labels, leaves, memory, neighbors, summaries
+from gpusmote.backends.cpu import (
+    columns,
+    generate,
+    labels,
+    leaves,
+    memory,
+    neighbors,
+    summaries,
+    sums,
+)
 from gpusmote.backends.cpu.neighbors import borders
 from gpusmote.backends.cpu.threads import far_apart, run_on_threads, thread_count
 from gpusmote.backends.protocol import SCRATCH_BYTES, Backend, Item
@@ -38,9 +48,12 @@ class CpuBackend(Backend):
     fill_modes = staticmethod(generate.fill_modes)
     fill_jitter = staticmethod(generate.fill_jitter)
     fill_edges = staticmethod(generate.fill_edges)
+    blend_steps = staticmethod(generate.blend_steps)
     fill_blends = staticmethod(generate.fill_blends)
     summarise = summaries.summarise
-    sort_runs = leaves.sort_runs
+    class_sums = sums.class_sums
+    fill_cast = casting.fill_cast
+    halve = leaves.halve
     nearest_in_leaves = leaves.nearest_in_leaves
     has_room = staticmethod(memory.has_room)
     asarray = staticmethod(to_host)
@@ -52,6 +65,9 @@ class CpuBackend(Backend):
         budget = SCRATCH_BYTES // thread_count(self.n_jobs)
         fitting = budget // (scratch_per_row + SCRATCH_PER_CELL * width + 1)
         return max(1, min(BLOCK_CELLS // max(1, width), fitting))
+
+    def blocks(self, classes: Segments, size: int, rows: slice | None = None) -> list[slice]:
+        return classes.blocks(size, rows)
 
     def run(self, task: Callable[[Item], object], items: Sequence[Item], cells: int) -> None:
         if len(items) < 2 or cells < max(2 * CELLS_PER_THREAD, len(items) * CELLS_PER_ITEM):
@@ -132,6 +148,28 @@ class CpuBackend(Backend):
 
         self.run(scan, _tiles(classes, values.shape[1]), values.size // 2)
         return total
+
+    def standardised(self, values: Array, spread: HostArray, farthest: float) -> Array:
+        out = np.empty(values.shape, np.float32)
+
+        def convert(span: slice) -> None:
+            with np.errstate(over="ignore"):
+                block = (values[span] - spread[0]) / spread[1]
+            np.copyto(block, 0.0, where=np.isnan(block))
+            out[span] = np.clip(block, -farthest, farthest, out=block)
+
+        self.for_blocks(convert, values.shape, scratch_per_cell=16)
+        return out
+
+    def without(self, lists: Array, unwanted: Array | None) -> Array:
+        unwanted = np.arange(len(lists)) if unwanted is None else unwanted
+        is_past = np.logical_or.accumulate(lists[:, :-1] == unwanted[:, None], axis=1)
+        return np.where(is_past, lists[:, 1:], lists[:, :-1])
+
+    def integers(self, runs: Runs, firsts: Sequence[int], bounds: Sequence[int]) -> Array:
+        scale = self.per_row(np.array(bounds, np.float64), runs.lengths)
+        drawn = (self.uniforms(runs) * scale).astype(np.int64)
+        return drawn + self.per_row(np.array(firsts), runs.lengths) if any(firsts) else drawn
 
     def gaps(self, runs: Runs, width: int, dtype: DTypeLike) -> Array:
         return generate.gaps(generate.words(runs, width), dtype)

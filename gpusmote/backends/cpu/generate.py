@@ -86,6 +86,16 @@ def fill_edges(out: HostArray, runs: Runs, source: HostArray, edges: Edges) -> N
     out[:] = values
 
 
+def blend_steps(
+    draws: HostArray, intervals: HostArray, lists: HostArray, places: HostArray, dtype: DTypeLike
+) -> tuple[HostArray, HostArray]:
+    draws *= intervals[1]
+    draws += intervals[0]
+    choices = draws[:, 3:].astype(np.int64, order="C")
+    choices += places[:, None] * lists.shape[1]
+    return lists.take(choices).astype(np.int64, copy=False), draws[:, :3].astype(dtype, order="C")
+
+
 def fill_blends(out: HostArray, source: HostArray, edges: Edges, limits: HostArray) -> None:
     donors = rows_of(source, edges.donors)
     values = donors.copy()

@@ -1,5 +1,7 @@
 """LeafSMOTE's two hot steps. kernels/leaves.cu is their twin."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from gpusmote._utils.blocks import spans
@@ -15,7 +17,16 @@ def run_starts(n_rows: int, n_runs: int) -> HostArray:
     return np.arange(n_runs + 1) * n_rows // n_runs
 
 
-def sort_runs(backend: Backend, points: HostArray, order: HostArray, draws: HostArray) -> HostArray:
+def halve(backend: Backend, points: HostArray, draws: Sequence[HostArray]) -> HostArray:
+    order = np.arange(len(points))
+    for level in draws:
+        order = _sort_runs(backend, points, order, level)
+    return order
+
+
+def _sort_runs(
+    backend: Backend, points: HostArray, order: HostArray, draws: HostArray
+) -> HostArray:
     n_rows, n_runs = len(points), len(draws)
     starts, places = run_starts(n_rows, n_runs), np.arange(n_rows)
     ends = order[starts[:-1, None] + (draws * (n_rows // n_runs)).astype(np.int64)]
@@ -46,7 +57,14 @@ def _project(
     return heights
 
 
-def nearest_in_leaves(backend: Backend, points: HostArray, n_leaves: int, k: int) -> HostArray:
+def nearest_in_leaves(
+    backend: Backend, points: HostArray, order: HostArray, n_leaves: int, out: HostArray
+) -> None:
+    found = _places_in_leaves(backend, backend.gather(points, order), n_leaves, out.shape[1])
+    out[order] = order.astype(out.dtype, copy=False).take(found)
+
+
+def _places_in_leaves(backend: Backend, points: HostArray, n_leaves: int, k: int) -> HostArray:
     starts = run_starts(len(points), n_leaves)
     places = np.arange(-(-len(points) // n_leaves), dtype=np.int32)
     found = np.empty((len(points), k), np.int64)

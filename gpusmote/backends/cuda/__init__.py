@@ -7,17 +7,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpusmote.backends.arrays import Array, is_device_array, to_host
-from gpusmote.backends.cuda import columns, device, labels, neighbors
+from gpusmote._utils.blocks import Segments, spans
+from gpusmote.backends import casting
+from gpusmote.backends.arrays import Array, HostArray, is_device_array, to_host
+from gpusmote.backends.cuda import columns, device, labels, neighbors, rows
 from gpusmote.backends.cuda.launch import THREADS, launch
 from gpusmote.backends.cuda.runs import grid
+from gpusmote.backends.cuda.slab import Slabs
 from gpusmote.backends.cuda.tiling import plan_tiles
 from gpusmote.backends.protocol import SCRATCH_BYTES, Backend, Item
-from gpusmote.backends.records import Edges, Parents
+from gpusmote.backends.records import Cast, Edges, Parents, ValueSummary
 from gpusmote.core.random import Runs
 
 LANES_PER_PROJECTED_ROW = 8
+INLINED_BYTES = 2**15  # the driver takes an upload this small without waiting for the stream
+MOST_BLOCKS = 8  # so launches stop growing with the rows, and scratch is a small share of them
 OVERLAPPED_COPY_BYTES = 2**24  # smaller copies end before a second stream pays
+
+
+def _is_plain(host: HostArray) -> bool:
+    return host.flags.c_contiguous and host.dtype.isnative and host.dtype.kind in "fiub"
 
 
 class CudaBackend(Backend):
@@ -30,6 +39,7 @@ class CudaBackend(Backend):
         self.index = index
         self.name = f"cuda:{index}"
         self.multiprocessors = device.multiprocessors(cupy, index)
+        self.slabs = Slabs(cupy)
 
     @classmethod
     def open(cls, index: int | None = None) -> "CudaBackend":
@@ -46,10 +56,15 @@ class CudaBackend(Backend):
 
     count_labels = labels.count_labels
     select_rows = labels.select_rows
-    summarise = columns.summarise
+    start_summary = columns.start_summary
+    class_sums = columns.class_sums
     class_extremes = columns.class_extremes
     histograms = columns.histograms
     nearest = neighbors.nearest
+    integers = rows.integers
+    blend_steps = rows.blend_steps
+    without = rows.without
+    standardised = rows.standardised
 
     def launch(self, name: str, template: tuple[Any, ...], blocks: int, *arguments: Any) -> None:
         launch(self.xp, name, template, blocks, *arguments)
@@ -64,6 +79,10 @@ class CudaBackend(Backend):
         # Between GPUs, going through the host orders the copy with both devices' streams.
         host = to_host(array)
         with self.activate():
+            if host.nbytes <= INLINED_BYTES and self.slabs.serves(host.nbytes) and _is_plain(host):
+                uploaded = self.slabs.zeros(host.shape, host.dtype)
+                uploaded.set(host.copy())  # pageable, so the driver has read it on return
+                return uploaded
             if host.nbytes <= SCRATCH_BYTES:
                 return self.xp.asarray(host)
             # asarray would stage it in as much page-locked memory, which CuPy then keeps.
@@ -78,6 +97,13 @@ class CudaBackend(Backend):
 
     def block_rows(self, width: int, scratch_per_row: int) -> int:
         return max(1, SCRATCH_BYTES // scratch_per_row) if scratch_per_row else 2**62
+
+    def blocks(self, classes: Segments, size: int, rows: slice | None = None) -> list[slice]:
+        start, stop = (rows.start, rows.stop) if rows else (0, classes.n_rows)
+        return spans(stop, max(size, -(-(stop - start) // MOST_BLOCKS)), start)
+
+    def summarise(self, values: Array) -> ValueSummary:
+        return self.start_summary(values)()
 
     def run(self, task: Callable[[Item], object], items: Sequence[Item], cells: int) -> None:
         for item in items:
@@ -101,10 +127,7 @@ class CudaBackend(Backend):
 
     def _copy(self, pairs: Sequence[tuple[Array, Array]]) -> None:
         for target, source in pairs:
-            # CuPy walks the last axis fastest, so that should be the contiguous one.
-            if target.strides[0] < target.strides[-1]:
-                target, source = target.T, source.T
-            self.xp.copyto(target, source)
+            rows.copy(self, target, source)
 
     def take_rows(self, out: Array, source: Array, rows: Array) -> None:
         if out.itemsize > 8:  # complex128
@@ -155,23 +178,46 @@ class CudaBackend(Backend):
         )
 
     def fill_blends(self, out: Array, source: Array, edges: Edges, limits: Array) -> None:
+        source, limits = map(self.xp.ascontiguousarray, (source, limits))
         self._fill("fill_blends", out, None, source, *edges[:3], limits)
 
-    def sort_runs(self, points: Array, order: Array, draws: Array) -> Array:
-        n_rows = len(points)
-        keys, firsts = self.xp.empty(n_rows, np.int64), self.xp.empty(n_rows, np.int64)
-        blocks = -(-n_rows * LANES_PER_PROJECTED_ROW // THREADS)
-        shift = (n_rows // len(draws)).bit_length()
-        self.launch("run_keys", (points.dtype,), blocks, points, order, draws, shift, keys, firsts)
-        keys.sort()
-        keys &= (1 << shift) - 1
-        keys += firsts
-        return order.take(keys)
+    def fill_cast(self, out: Array, runs: Runs, values: Array, cast: Cast) -> None:
+        if out.dtype == np.float16:
+            return casting.fill_cast(self, out, runs, values, cast)
+        table, n_slots = np.full((3, out.shape[1]), -1, np.int32), len(cast.slots)
+        table[0, cast.positions] = cast.slots
+        table[1, cast.positions] = np.arange(n_slots)
+        table[2, cast.positions] = np.where(cast.is_rounded, cast.slots, -1)
+        columns = self.asarray(table)
+        # The table says what is absent, and so any array can stand in for that.
+        words, multipliers = (columns.view(np.uint32) if a is None else a for a in cast[3:5])
+        limits = cast.limits, n_slots
+        if cast.limits is None:
+            limits = self.slabs.zeros((1,), values.dtype), 0
+        kernel = "fill_from_floats" if values.dtype == np.float32 else "fill_from_doubles"
+        out = out if out.dtype.kind == "f" else out.view(f"u{out.itemsize}")
+        self._fill(kernel, out, runs, values, columns, words, multipliers, *limits, draws=False)
 
-    def nearest_in_leaves(self, points: Array, n_leaves: int, k: int) -> Array:
-        found = self.xp.empty((len(points), k), np.int64)
-        self.launch("nearest_in_leaves", (points.dtype,), n_leaves, points, found)
-        return found
+    def halve(self, points: Array, draws: Sequence[Array]) -> Array:
+        """Two pairs of an order and its keys take turns: each level unpacks the one before."""
+        n_rows, shift = len(points), 0
+        if not draws:
+            return self.xp.arange(n_rows)
+        last, this = ([self.xp.empty(n_rows, np.int64) for _ in range(2)] for _ in range(2))
+        blocks = -(-n_rows * LANES_PER_PROJECTED_ROW // THREADS)
+        for level in draws:
+            before, shift = (*last, shift), (n_rows // len(level)).bit_length()
+            self.launch("run_keys", (points.dtype,), blocks, points, *before, level, shift, *this)
+            this[1].sort()
+            last, this = this, last
+        order = this[0]
+        arguments = *last, shift, n_rows, len(draws[-1]), order
+        self.launch("unpack_order", (order.dtype,), -(-n_rows // THREADS), *arguments)
+        return order
+
+    def nearest_in_leaves(self, points: Array, order: Array, n_leaves: int, out: Array) -> None:
+        template = points.dtype, out.dtype
+        self.launch("nearest_in_leaves", template, n_leaves, self.gather(points, order), order, out)
 
     def _filled(self, kernel: str, runs: Runs, width: int, dtype: DTypeLike) -> Array:
         out = self.xp.empty((runs.n_rows, width), dtype)
@@ -185,12 +231,13 @@ class CudaBackend(Backend):
         runs: Runs | None,
         *arguments: Array,
         template: tuple[Any, ...] = (),
+        draws: bool = True,
     ) -> None:
-        """``runs`` is None for a kernel that draws no random words, and so takes no key."""
+        """A kernel takes a key only if it has ``runs`` and ``draws`` random words for them."""
         if not out.size:
             return
         _, class_indices, starts, lengths, *_ = runs or Runs(0, [0], [0], [len(out)])
         tiling, blocks = plan_tiles(out, starts, lengths, self.multiprocessors)
         shares = grid(self, lengths, blocks, starts, class_indices)
-        lead = (out, runs, shares, tiling) if runs else (out, shares, tiling)
+        lead = (out, runs, shares, tiling) if runs and draws else (out, shares, tiling)
         self.launch(kernel, template or (out.dtype,), shares.blocks, *lead, *arguments)

@@ -14,6 +14,7 @@ TABLE_CAPACITIES = (2**10, 2**15, 2**20)
 ROWS_PER_BLOCK = 16 * THREADS
 SHORTEST_CHUNK = 16 * WARP
 MOST_CURSORS = 2**20
+MOST_SUMMED_BY_ONE_BLOCK = 2**14  # in about the time that CuPy takes to launch its scan
 RESIDENT_WARPS = 64
 
 
@@ -21,13 +22,15 @@ def count_labels(backend: "CudaBackend", labels: Array) -> tuple[HostArray, Host
     bits = _bits(backend, labels)
     blocks = min(4 * backend.multiprocessors, -(-len(bits) // ROWS_PER_BLOCK))
     for capacity in TABLE_CAPACITIES:
-        table = backend.xp.zeros((2, capacity + 1), np.uint64)
+        table = backend.slabs.zeros((2, capacity + 1), np.uint64)
         backend.launch(
             "count_labels", (bits.dtype,), blocks, bits, len(bits), table[0], table[1], capacity
         )
         keys, counts = table.get()  # synchronises
         if counts.sum() == len(bits):
             found = keys[counts > 0].astype(bits.dtype).view(labels.dtype)
+            if labels.dtype.kind in "iu":
+                return found[order := found.argsort()], counts[counts > 0][order].astype(np.int64)
             classes, inverse = np.unique(found, return_inverse=True)  # joins 0.0 and -0.0
             return classes, np.bincount(inverse, counts[counts > 0]).astype(np.int64)
     raise ValueError(
@@ -52,9 +55,13 @@ def select_rows(backend: "CudaBackend", labels: Array, classes: HostArray, n_row
         arguments = bits, len(bits), chunk_rows, wanted, cursors.reshape(-1, chunks), rows
         backend.launch("select_rows", (bits.dtype, write), blocks, *arguments)
 
-    counts = xp.zeros(1 + len(classes) * chunks, np.uint64)
+    counts = backend.slabs.zeros((1 + len(classes) * chunks,), np.uint64)
     walk(counts[1:], write=False)
-    walk(xp.cumsum(counts)[:-1], write=True)
+    if len(counts) <= MOST_SUMMED_BY_ONE_BLOCK:
+        backend.launch("running_sums", (counts.dtype,), 1, counts, len(counts))
+    else:
+        counts = xp.cumsum(counts)
+    walk(counts[:-1], write=True)
     return rows
 
 
@@ -68,5 +75,6 @@ def _key_table(classes: HostArray, bits: np.dtype[np.unsignedinteger]) -> HostAr
     if classes.dtype.kind == "f":  # zero has two patterns
         numbers = np.concatenate([numbers, numbers[classes == 0]])
         classes = np.concatenate([classes, -classes[classes == 0]])
-    table = np.stack([classes.view(bits).astype(np.uint64), numbers.astype(np.uint64)])
-    return np.ascontiguousarray(table[:, np.argsort(table[0])])
+    table = np.empty((2, len(classes)), np.uint64)
+    table[0], table[1] = classes.view(bits), numbers
+    return table.take(table[0].argsort(), axis=1)

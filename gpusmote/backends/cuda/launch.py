@@ -7,6 +7,8 @@ each argument is checked and converted according to the kernel's own declaration
 import re
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
+from math import gcd
+from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -30,10 +32,10 @@ DTYPES: dict[str, np.dtype[Any]] = {
 }
 _TYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
 
-_MATRIX = np.dtype([("data", "u8"), ("shape", "i8", 2), ("strides", "i8", 2)])
-_KEY = np.dtype([("round_keys", "u8", (10, 2)), ("purpose", "u8")])
-_RUNS = np.dtype([("only", RUN), ("several", "u8"), ("count", "i8")])
-_TILING = np.dtype([("pitch", "i8"), ("shape", "i4", 4)])
+_MATRIX = Struct("=Q4q")  # data, shape, strides
+_KEY = Struct("=21Q")  # round keys, purpose
+_RUNS = Struct(RUN.format + "Qq")  # only, several, count
+_TILING = Struct("=q4i")
 _KEY_STEPS = np.array([0x9E3779B97F4A7C15, 0xBB67AE8584CAA73B], np.uint64)
 
 
@@ -41,9 +43,10 @@ def launch(cupy: Any, name: str, template: tuple[Any, ...], blocks: int, *argume
     """Run ``name<template>`` on the current device and stream."""
     if blocks == 0:  # CuPy would run one block
         return
-    spelled = tuple(_TYPE_NAMES.get(entry) or str(entry).lower() for entry in template)
-    kernel, converters = _load(cupy, cupy.cuda.runtime.getDevice(), name, spelled)
-    converted = tuple(convert(value) for convert, value in zip(converters, arguments, strict=True))
+    kernel, converters = _load(cupy, cupy.cuda.runtime.getDevice(), name, template)
+    converted = tuple(
+        [convert(value) for convert, value in zip(converters, arguments, strict=True)]
+    )
     kernel((blocks,), (THREADS,), converted)
 
 
@@ -53,8 +56,9 @@ def expression(name: str, template: tuple[str, ...]) -> str:
 
 @cache
 def _load(
-    cupy: Any, device: int, name: str, template: tuple[str, ...]
+    cupy: Any, device: int, name: str, entries: tuple[Any, ...]
 ) -> tuple[Any, list[Callable[[Any], Any]]]:
+    template = tuple(_TYPE_NAMES.get(entry) or str(entry).lower() for entry in entries)
     declaration = sources.declarations()[name]
     module = cupy.RawModule(
         code=sources.source(declaration.file),
@@ -80,7 +84,7 @@ def _converter(declared: str, device: int) -> Callable[[Any], Any]:
     if declared == "Runs":
         return _runs
     if declared == "Tiling":
-        return lambda tiling: np.array([(tiling[0], tiling[1:])], _TILING)
+        return lambda tiling: _packed(_TILING, *tiling)
     scalar: Callable[[Any], Any] = DTYPES[declared].type  # raises if the value does not fit
     return scalar
 
@@ -91,7 +95,7 @@ def _check(dtype: np.dtype[Any], device: int, array: Array) -> None:
             f"A kernel takes {dtype} on device {device}, "
             f"and was given {array.dtype} on device {array.device.id}."
         )
-    if any(offset % dtype.itemsize for offset in (array.data.ptr, *array.strides)):
+    if gcd(array.data.ptr, *array.strides) % dtype.itemsize:
         raise ValueError(f"A device array of {dtype} is not aligned to its items; pass a copy.")
 
 
@@ -104,17 +108,22 @@ def _pointer(dtype: np.dtype[Any], device: int, array: Array) -> Array:
 
 def _matrix(dtype: np.dtype[Any], device: int, array: Array) -> HostArray:
     _check(dtype, device, array)
-    strides = [stride // dtype.itemsize for stride in array.strides]
-    return np.array([(array.data.ptr, array.shape, strides)], _MATRIX)
+    (row_stride, column_stride), size = array.strides, dtype.itemsize
+    return _packed(_MATRIX, array.data.ptr, *array.shape, row_stride // size, column_stride // size)
 
 
 def _runs(grid: Grid) -> HostArray:
     several = 0 if grid.uploaded is None else grid.uploaded.data.ptr
-    return np.array([(grid.runs[0], several, len(grid.runs))], _RUNS)
+    return _packed(_RUNS, *grid.first, several, grid.n_runs)
+
+
+def _packed(layout: Struct, *fields: int) -> HostArray:
+    """One item of plain bytes. CuPy takes far longer over a dtype with fields."""
+    return np.frombuffer(layout.pack(*fields), f"V{layout.size}")
 
 
 @lru_cache(maxsize=64)
 def _key(key: int, purpose: int) -> HostArray:
     halves = np.array([key % 2**64, key >> 64], np.uint64)
     round_keys = halves + np.arange(10, dtype=np.uint64)[:, None] * _KEY_STEPS
-    return np.array([(round_keys, purpose)], _KEY)
+    return _packed(_KEY, *round_keys.ravel().tolist(), purpose)

@@ -1,23 +1,25 @@
 """Host side of kernels/runs.cuh: sharing a launch's blocks among the classes that it serves."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
+from struct import Struct
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gpusmote.backends.arrays import Array, HostArray
+from gpusmote.backends.arrays import Array
 
 if TYPE_CHECKING:
     from gpusmote.backends.cuda import CudaBackend
 
-RUN = np.dtype([("rows", "i8", 2), ("start", "i8"), ("indices", "u4", 2), ("blocks", "u4", 2)])
+RUN = Struct("=3q4I")
 
 
 class Grid(NamedTuple):
     """A kernel's ``Runs`` argument, and the blocks to launch."""
 
-    runs: HostArray
+    first: tuple[int, ...]  # the fields of a run
+    n_runs: int
     uploaded: Array | None  # held here, so that it lives until the launch
     blocks: int
 
@@ -30,14 +32,11 @@ def grid(
     class_indices: Sequence[int] | None = None,
 ) -> Grid:
     """For runs of these many rows and blocks. Only fills need to know which rows they are."""
-    zeros = [0] * len(lengths)
-    first_rows, first_blocks = [0, *accumulate(lengths)], [0, *accumulate(blocks)]
-    fields = (
-        pairwise(first_rows),
-        starts or zeros,
-        zip(class_indices or zeros, range(len(lengths)), strict=True),
-        zip(first_blocks, blocks, strict=False),
-    )
-    runs = np.array(list(zip(*fields, strict=True)), RUN)
-    uploaded = backend.asarray(runs.view(np.int64)) if len(runs) > 1 else None
-    return Grid(runs, uploaded, first_blocks[-1])
+    if len(lengths) == 1:
+        start, class_index = starts[0] if starts else 0, class_indices[0] if class_indices else 0
+        return Grid((0, lengths[0], start, class_index, 0, 0, blocks[0]), 1, None, blocks[0])
+    zeros, places = [0] * len(lengths), range(len(lengths))
+    rows, first_blocks = [0, *accumulate(lengths)], [0, *accumulate(blocks)]
+    fields = rows, rows[1:], starts or zeros, class_indices or zeros, places, first_blocks, blocks
+    packed = np.frombuffer(b"".join(map(RUN.pack, *fields)), np.int64)
+    return Grid((0,) * len(fields), len(lengths), backend.asarray(packed), first_blocks[-1])

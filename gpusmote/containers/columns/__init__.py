@@ -52,6 +52,16 @@ class Column(ABC):
     def factorize(self) -> tuple[Array, Iterable[Any]]:
         """Each cell's place in a list of the distinct values, with -1 for missing; and the list."""
 
+    @staticmethod
+    def take_all(columns: Sequence["Column"], rows: Array) -> list["Column"]:
+        """``take`` for columns of this library, which may be quicker at several together."""
+        return [column.take(rows) for column in columns]
+
+    @staticmethod
+    def append_all(firsts: Sequence["Column"], others: Sequence["Column"]) -> list["Column"]:
+        """Likewise for ``append``."""
+        return [first.append(other) for first, other in zip(firsts, others, strict=True)]
+
     @property
     def value_dtypes(self) -> ValueDtypes:
         """What this column would add to one of Python objects."""
@@ -83,6 +93,11 @@ class Column(ABC):
         """Each value as often as its count says, following another column if there is one."""
         new = self.take(repeat_rows(home, home.xp.arange(len(counts), dtype=np.int32), counts))
         return new if after is None else after.append(new)
+
+
+def take_all(columns: Sequence[Column], rows: Array) -> list[Column]:
+    """These rows of some columns of one frame."""
+    return columns[0].take_all(columns, rows) if columns else []
 
 
 def factorized(column: Column, name: str) -> tuple[Array, Iterable[Any]]:

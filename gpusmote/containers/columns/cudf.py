@@ -1,7 +1,7 @@
 """cuDF series. Values move to and from CuPy, and never leave the device."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -59,6 +59,22 @@ class CudfColumn(Column):
         both = [self.native, other.native]
         return CudfColumn(sys.modules["cudf"].concat(both, ignore_index=True))
 
+    @staticmethod
+    def take_all(columns: Sequence[Column], rows: Array) -> list[Column]:
+        """Each ``take`` checks its rows' bounds, and so waits for the device."""
+        return _columns(_frame(columns).take(rows).reset_index(drop=True))
+
+    @staticmethod
+    def append_all(firsts: Sequence[Column], others: Sequence[Column]) -> list[Column]:
+        # A frame's concat makes categories unordered, and looks for a common type of the others.
+        plain = [at for at, first in enumerate(firsts) if isinstance(first.native.dtype, np.dtype)]
+        joined = {}
+        if plain:
+            both = [_frame([columns[at] for at in plain]) for columns in (firsts, others)]
+            frame = sys.modules["cudf"].concat(both, ignore_index=True)
+            joined = dict(zip(plain, _columns(frame), strict=True))
+        return [joined[at] if at in joined else c.append(others[at]) for at, c in enumerate(firsts)]
+
     def factorize(self) -> tuple[Array, Iterable[Any]]:
         series = self.native.nans_to_nulls() if self.native.dtype.kind == "f" else self.native
         codes, values = series.factorize()
@@ -85,6 +101,14 @@ class CudfColumn(Column):
 
     def _typed(self, numbers: Any) -> Column:
         return CudfColumn(numbers.astype(self.native.dtype, copy=False))
+
+
+def _frame(columns: Sequence[Column]) -> Any:
+    return sys.modules["cudf"].DataFrame({at: column.native for at, column in enumerate(columns)})
+
+
+def _columns(frame: Any) -> list[Column]:
+    return [CudfColumn(series) for _, series in frame.items()]
 
 
 def _zone(dtype: Any) -> Any:

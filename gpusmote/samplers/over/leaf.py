@@ -1,8 +1,10 @@
 """LeafSMOTE: neighbours from small random leaves, and rivals from a sample of the other classes."""
 
+from functools import partial
+
 import numpy as np
 
-from gpusmote._utils.blocks import spans
+from gpusmote._utils.blocks import Segments
 from gpusmote._utils.tracing import stage
 from gpusmote.backends import Array, Backend
 from gpusmote.backends.moments import Moments, moments
@@ -81,8 +83,8 @@ class LeafSMOTE(NeighborSampler):
             points = _standardised(backend, minority.points, spread)
             targets = None if sample is None else _standardised(backend, sample, spread)
         neighbors = leaf_neighbors(backend, points, k, minority.runs(0, 0))
-        is_isolated = _is_isolated(backend, points, neighbors[:, min(2, k - 1)])
-        donors = around.donors(self.k_neighbors, ~is_isolated, n_choices=1)
+        is_usual = _is_usual(backend, points, neighbors[:, min(2, k - 1)])
+        donors = around.donors(self.k_neighbors, is_usual, n_choices=1)
         partners, source, ranges = neighbors[donors.all_rows()], minority.values, minority.extremes
         may_be_missing = bool(ranges.has_missing.any())
 
@@ -90,24 +92,22 @@ class LeafSMOTE(NeighborSampler):
         steps, parts = [NEIGHBOR_STEP, NEIGHBOR_STEP, (0.0, 0.0)], [(0, k)] * 3
         if sample is not None:
             with stage("rivals"):
-                rivals = around.for_drawn(
-                    donors, lambda at: _rivals(backend, points, at, targets, self.k_neighbors)
-                )
-            partners = xp.hstack([partners, (rivals + minority.size).astype(partners.dtype)])
+                search = partial(_rivals, backend, points, targets, self.k_neighbors)
+                rivals = around.for_drawn(donors, search, unused=minority.size)
+            partners = xp.hstack([partners, rivals.astype(partners.dtype, copy=False)])
             source = xp.vstack([source, minority.fit.numeric_part(sample)])
             steps[2], parts[2], may_be_missing = RIVAL_STEP, (k, partners.shape[1]), True
             if not self.clip:
                 ranges = ranges.merge(backend.extremes(source[minority.size :]))
 
         starts, ends = np.array([*steps, *parts]).T
-        starts, widths = backend.asarray(np.array([starts, ends - starts]))
+        intervals = backend.asarray(np.array([starts, ends - starts]))
         limits = backend.asarray(ranges.limits().astype(source.dtype))
         return BlendPlan(
             donors,
             source,
             partners,
-            starts,
-            widths,
+            intervals,
             limits,
             may_be_missing,
             bounded=self.clip,
@@ -126,42 +126,37 @@ def _directions(minority: Minority, others: Array | None) -> tuple[Array, Array]
 
 def _standardised(backend: Backend, rows: Array, spread: Moments) -> Array:
     """In the class's deviations from its mean, as float32. Missing cells and constants are 0."""
-    xp, out = backend.xp, backend.xp.empty(rows.shape, np.float32)
-    mean = backend.asarray(spread.mean)
-    deviation = backend.asarray(np.where(spread.deviation > 0, spread.deviation, np.inf))
-
-    def convert(span: slice) -> None:
-        with np.errstate(over="ignore"):
-            block = (rows[span] - mean) / deviation
-        xp.copyto(block, 0.0, where=xp.isnan(block))
-        out[span] = xp.clip(block, -FARTHEST, FARTHEST, out=block)
-
-    backend.for_blocks(convert, rows.shape, scratch_per_cell=16)
-    return out
+    deviation = np.where(spread.deviation > 0, spread.deviation, np.inf)
+    return backend.standardised(rows, np.array([spread.mean, deviation]), FARTHEST)
 
 
-def _is_isolated(backend: Backend, points: Array, neighbors: Array) -> Array:
+def _is_usual(backend: Backend, points: Array, neighbors: Array) -> Array:
     xp = backend.xp
     squares = xp.empty(len(points), points.dtype)
 
     def measure(span: slice) -> None:
         steps = points.take(neighbors[span], axis=0) - points[span]
-        squares[span] = (steps * steps).sum(axis=1)
+        steps *= steps
+        steps.sum(axis=1, out=squares[span])
 
     backend.for_blocks(measure, points.shape, scratch_per_cell=12)
-    positive = squares[squares > 0]
-    return squares > (ISOLATED**2 * xp.median(positive) if len(positive) else 0)
+    # The median of those above zero, found without bringing their number to the host.
+    ascending, n = xp.sort(squares), len(squares)
+    n_zeros = xp.searchsorted(ascending[:-1], backend.asarray(np.zeros(2, points.dtype)), "right")
+    middle = ascending.take((n_zeros + backend.asarray(np.array([n - 1, n]))) // 2)
+    return squares <= middle.sum() * (ISOLATED**2 / 2)
 
 
-def _rivals(backend: Backend, points: Array, rows: Array | None, sample: Array, k: int) -> Array:
-    """The nearest rows of the sample to these rows of the class, or to all."""
+def _rivals(backend: Backend, points: Array, sample: Array, k: int, rows: Array | None) -> Array:
+    """The sample's nearest to these rows of the class, or to all, numbered on from its last."""
     n_rows, k = len(points if rows is None else rows), min(k, len(sample))
-    found = backend.xp.empty((n_rows, k), np.int32)
+    found = backend.xp.empty((n_rows, k), np.int32 if len(points) < 2**30 else np.int64)
 
     def search(span: slice) -> None:
         queries = points[span] if rows is None else points.take(rows[span], axis=0)
-        found[span] = backend.nearest(queries, sample, k, Metric())
+        nearest = backend.nearest(queries, sample, k, Metric())
+        backend.xp.add(nearest, len(points), out=found[span])
 
-    scratch = 100 * k + 8 * points.shape[1]
-    backend.run(search, spans(n_rows, backend.block_rows(1, scratch)), n_rows * len(sample))
+    size = backend.block_rows(1, 100 * k + 8 * points.shape[1])
+    backend.run(search, backend.blocks(Segments([n_rows]), size), n_rows * len(sample))
     return found

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gpusmote.backends import Array
+from gpusmote.backends import Array, Backend
 from gpusmote.backends.records import Metric
 from gpusmote.containers.choice import ColumnChoice
 from gpusmote.core.capabilities import Reads
@@ -92,7 +92,7 @@ class SMOTENC(OverSampler):
         metric = Metric(n_codes=codes.shape[1], mismatch=spread**2)
         index = NeighborIndex(around.backend, points, metric)
         near = around.for_drawn(donors, lambda at: index.nearest(at, donors.n_choices))
-        votes = _vote(xp, codes, near)
+        votes = _vote(around.backend, codes, near)
         if not len(schema.numeric):
             return CopyPlan(donors, votes=votes)
         return around.edges(donors, near, votes=votes)
@@ -144,7 +144,7 @@ class SMOTEN(OverSampler):
         donors = around.donors(self.k_neighbors, n_choices=1)
         near = around.for_drawn(donors, lambda at: index.nearest(at, k))
         voters = xp.hstack([xp.arange(len(codes))[:, None], near])
-        return CopyPlan(donors, votes=_vote(xp, codes, voters))
+        return CopyPlan(donors, votes=_vote(around.backend, codes, voters))
 
 
 class ClassShares:
@@ -152,7 +152,8 @@ class ClassShares:
 
     def __init__(self, fit: Fit, codes: Array) -> None:
         xp = self.xp = fit.backend.xp
-        self.n_classes, n_values = len(fit.job.counts), codes.max(axis=0) + 2
+        self.n_classes = len(fit.job.counts)
+        n_values = fit.backend.asarray(fit.backend.greatest(codes) + 2)
         self.firsts = xp.cumsum(n_values) - n_values + 1  # so that no two columns share a number
         pairs = (codes + self.firsts) * self.n_classes + fit.class_indices[:, None]
         pairs, counts = xp.unique(pairs, return_counts=True)
@@ -174,14 +175,15 @@ class ClassShares:
         return table[places].reshape(len(codes), -1)
 
 
-def _vote(xp: Any, codes: Array, voters: Array) -> Array:
+def _vote(backend: Backend, codes: Array, voters: Array) -> Array:
     """Per row and column, the nearest voter with the commonest value. Missing stays so.
 
     The columns of a one-hot group are one category, and so share a vote.
     """
+    xp = backend.xp
     own, winners = xp.arange(len(codes)), xp.empty(codes.shape, np.int64)
     groups = {at: [at] for at in range(codes.shape[1])}
-    for earlier, later in zip(*dummy_links(xp, codes), strict=True):
+    for earlier, later in zip(*dummy_links(backend, codes), strict=True):
         groups[later] = groups.pop(earlier) + groups[later]
     for at, group in groups.items():
         column = codes[:, at]

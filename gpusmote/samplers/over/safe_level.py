@@ -9,7 +9,6 @@ from typing import Any
 from gpusmote.backends import Array
 from gpusmote.core.parameters import estimator, integer, parameter
 from gpusmote.core.plans import Plan
-from gpusmote.neighbors.index import without
 from gpusmote.samplers.over.neighborhood import (
     IN_TABLE,
     Neighborhood,
@@ -81,7 +80,8 @@ class LNSMOTE(NeighborSampler):
         outsiders, places = xp.unique(partners[is_outside], return_inverse=True)
         lists = minority.table_index.nearest(outsiders, k + 1)
         asking = xp.broadcast_to(donor_rows[:, None], partners.shape)[is_outside]
-        partner_levels[is_outside] = is_member[without(xp, lists[places], asking)].sum(axis=1)
+        others = around.backend.without(lists[places], asking)
+        partner_levels[is_outside] = is_member[others].sum(axis=1)
 
         starts, widths = _gaps(xp, levels[donor_rows, None], partner_levels)
         shrink = xp.where(is_outside, partner_levels / k, 1)

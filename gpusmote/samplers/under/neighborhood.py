@@ -16,7 +16,7 @@ from gpusmote.core.parameters import (
     number,
     parameter,
 )
-from gpusmote.neighbors.index import Neighbors, without
+from gpusmote.neighbors.index import Neighbors
 from gpusmote.samplers.under.base import CleaningSampler, Remaining
 from gpusmote.samplers.under.editing import EditedNearestNeighbours, commonest
 
@@ -80,7 +80,7 @@ class NeighbourhoodCleaningRule(CleaningSampler):
             _, found = estimators.call(
                 voter, "kneighbors", points[rows], n_neighbors=voter.n_neighbors + 1
             )
-            return without(xp, estimators.indices_from(found, backend), rows)[
+            return backend.without(estimators.indices_from(found, backend), rows)[
                 voted != classes[rows]
             ]
         lists = remaining.index.nearest(rows, neighbors)

@@ -93,9 +93,16 @@ class Event:
     def __init__(self, block=False, disable_timing=False):
         self._timed = not disable_timing
         self._recorded_at = None
+        self._waits_before = None
 
     def record(self, stream=None):
         self._recorded_at = time.perf_counter() if self._timed else None
+        self._waits_before = ledger.synchronizations
+
+    @property
+    def done(self):
+        """As on a busy device: only once the host has waited for it, or for later work."""
+        return self._waits_before != ledger.synchronizations
 
     def synchronize(self):
         synchronize()

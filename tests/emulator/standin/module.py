@@ -69,6 +69,7 @@ cupy = _module(
     random=_module("cupy.random", default_rng=random.default_rng),
     cuda=_module(
         "cupy.cuda",
+        alloc_pinned_memory=bytearray,
         Device=devices.Device,
         Event=devices.Event,
         Stream=devices.Stream,

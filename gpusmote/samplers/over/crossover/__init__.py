@@ -15,7 +15,7 @@ from gpusmote.backends.records import Parents
 from gpusmote.containers.choice import column_positions
 from gpusmote.containers.schema import Schema
 from gpusmote.core.capabilities import Capabilities, Reads
-from gpusmote.core.context import Fit, Outcome
+from gpusmote.core.context import Fit, Minority, Outcome
 from gpusmote.core.donors import ClassDonors
 from gpusmote.core.parameters import NONE, Rule, estimator, integer, parameter
 from gpusmote.core.plans import CopyPlan
@@ -100,47 +100,58 @@ class CrossoverSMOTE(OverSampler):
         with stage("sample"):
             sample = take_sample(fit)
             bins = scale.binned(backend, sample, fit.job.sizes.n_rows)
-        with stage("links"):
-            groups = self._groups_of(fit, sample)
+        known = self._known_links(fit, sample)
+        near = [self._near_rows(minority, sample, bins) for minority in fit]
+        with stage("links"):  # on the host, while a GPU works through the leaves
+            groups = _groups_of(sample, fit.schema.n_columns, known)
         multipliers, patterns = map(backend.asarray, _patterns(fit.job.key, groups, sample))
         # Linked columns say much the same thing, so they share one column's weight.
         weights = 1 / np.bincount(groups)[groups[sample.positions[bins.columns]]]
 
         plans = []
         for minority in fit:
-            order = neighbors = xp.zeros((1, 1), np.int64)
+            (neighbors, odds), order = near.pop(0), xp.zeros(1, np.int64)
             if minority.size > 1:
-                tables = scale.ranks_and_odds(bins, sample.classes == minority.place, weights)
-                points, typicality = scale.looked_up(backend, bins.rows[minority.span], tables)
-                k = min(int(self.k_neighbors), minority.size - 1)
-                neighbors = leaf_neighbors(backend, points, k, minority.runs(0, 0))
+                rows = bins.rows[minority.span]
+                typicality = scale.typicality_of(backend, rows, odds * weights[:, None])
                 order, places = (
                     typicality.argsort(kind="stable"),
                     xp.empty(minority.size, neighbors.dtype),
                 )
                 places[order] = xp.arange(minority.size, dtype=places.dtype)
                 neighbors = places.take(neighbors)
-            plans.append(
-                CrossPlan(minority.donors(), neighbors, order.ravel(), patterns, multipliers)
-            )
+            plans.append(CrossPlan(minority.donors(), neighbors, order, patterns, multipliers))
         warnings = [] if groups.any() else [ONE_GROUP]
         return Outcome(
             plans, attributes={"linked_columns_": _named(groups, fit.schema)}, warnings=warnings
         )
 
-    def _groups_of(self, fit: Fit, sample: Sample) -> HostArray:
+    def _near_rows(
+        self, minority: Minority, sample: Sample, bins: scale.Binned
+    ) -> tuple[Array, HostArray]:
+        """Each row's neighbours by ranks, and the odds of the class in each bin."""
+        backend, k = minority.backend, min(int(self.k_neighbors), minority.size - 1)
+        ranks, odds = scale.ranks_and_odds(bins, sample.classes == minority.place)
+        if not k:
+            return backend.xp.zeros((1, 1), np.int64), odds
+        points = scale.points_of(backend, bins.rows[minority.span], ranks)
+        return leaf_neighbors(backend, points, k, minority.runs(0, 0)), odds
+
+    def _known_links(self, fit: Fit, sample: Sample) -> links.Links:
         schema, none = fit.schema, np.empty(0, np.int64)
         known = [(none, none), *_one_hot_links(fit, sample)]
         for group in () if self.keep_together is None else self.keep_together:
             named = column_positions("keep_together", list(group), schema.n_columns, schema.names)
             known.append((np.array(named[:-1], np.int64), np.array(named[1:], np.int64)))
         first, second = map(np.concatenate, zip(*known, strict=True))
-        cells = sample.cells.copy()
-        for column in np.flatnonzero(sample.is_category):
-            cells[:, column] = by_first_row(cells[:, column])
-        return links.column_groups(
-            cells, sample.is_category, sample.positions, schema.n_columns, (first, second)
-        )
+        return first, second
+
+
+def _groups_of(sample: Sample, n_columns: int, known: links.Links) -> HostArray:
+    cells = sample.cells.copy()
+    for column in np.flatnonzero(sample.is_category):
+        cells[:, column] = by_first_row(cells[:, column])
+    return links.column_groups(cells, sample.is_category, sample.positions, n_columns, known)
 
 
 ONE_GROUP = (
@@ -171,7 +182,7 @@ def _one_hot_links(fit: Fit, sample: Sample) -> list[links.Links]:
         at = one_hot_links(xp, is_set, evidence)
         found.append((schema.flags[at], schema.flags[at + 1]))
     if sample.codes is not None:
-        first, second = dummy_links(xp, sample.codes, evidence)
+        first, second = dummy_links(fit.backend, sample.codes, evidence)
         found.append((schema.categories[first], schema.categories[second]))
     return found
 
@@ -181,7 +192,8 @@ def _patterns(key: int, groups: HostArray, sample: Sample) -> tuple[HostArray, H
     runs, host = Runs(key, [0], [0], [1], purpose=Purpose.PATTERNS), CpuBackend(1)
     words = host.words(runs, N_PATTERNS + int(groups.max()) + 1)[0]
     patterns, multipliers = words[:N_PATTERNS], words[N_PATTERNS:] | 1
-    varies = (np.nan_to_num(sample.cells) != np.nan_to_num(sample.cells[0])).any(axis=0)
+    cells = sample.cells if np.isfinite(sample.cells).all() else np.nan_to_num(sample.cells)
+    varies = (cells != cells[0]).any(axis=0)
     if 1 < len(varied := np.unique(groups[sample.positions[varies]])) <= FEW_GROUPS:
         crossed = patterns[:, None] * multipliers[varied] < THRESHOLD
         is_mixed = crossed.any(axis=1) & ~crossed.all(axis=1)
@@ -208,12 +220,21 @@ class CrossPlan(CopyPlan):
         return 1
 
     def partners_of(self, runs: Runs) -> Array:
-        return (self.parents(runs).partners - self.donors.first)[:, None]
+        return self._draw(runs)[1][:, None]
 
     def parents(self, runs: Runs) -> Parents:
-        donors, k, first = self.donors.draw(runs)[0], self.neighbors.shape[1], self.donors.first
-        draws = self.backend.words(runs, CANDIDATES + 1).T
-        choices = (draws[:CANDIDATES] % k).astype(np.int64, order="C") + donors * k
+        (donors, partners, draws), first = self._draw(runs), self.donors.first
+        words = self.patterns.take(draws % len(self.patterns))
+        if first:
+            donors, partners = donors + first, partners + first
+        return Parents(donors, partners, words, self.multipliers, THRESHOLD)
+
+    def _draw(self, runs: Runs) -> tuple[Array, Array, Array]:
+        """Donors and partners as rows of the class, and a word that picks each row's pattern."""
+        xp, k = self.backend.xp, self.neighbors.shape[1]
+        donors, draws = self.donors.draw(runs)[0], self.backend.words(runs, CANDIDATES + 1).T
+        choices = xp.empty((CANDIDATES, runs.n_rows), np.int64)
+        xp.remainder(draws[:CANDIDATES], k, out=choices)
+        choices += donors * k
         partners = self.order.take(self.neighbors.take(choices).max(axis=0))
-        words = self.patterns.take(draws[CANDIDATES] % len(self.patterns))
-        return Parents(donors + first, partners + first, words, self.multipliers, THRESHOLD)
+        return donors, partners, draws[CANDIDATES]

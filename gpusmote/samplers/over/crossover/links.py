@@ -18,6 +18,7 @@ Links = tuple[Indices, Indices]  # column first[i] goes with column second[i]
 STRONG = (0.7, 0.85, 0.95, 0.99)  # the least association that is a link, and its fallbacks
 LARGEST_SHARE = 0.75  # of the columns; with more in one group, new rows are nearly copies
 BLOCK_CELLS = 2**21
+RANKED_CELLS = 2**14  # at a time, so that the temporaries stay in the cache
 SUM_COLUMNS = 256  # sums are sought within runs of this many columns, since the cost is cubic
 
 
@@ -89,12 +90,23 @@ def _blocks(count: int, cells_each: int) -> list[slice]:
 def _centred_ranks(columns: Floats) -> tuple[Floats, Indices]:
     """Ranks with mean 0 and length 1, and 0 where missing; and how many values each column has."""
     ranks, n_levels = np.zeros(columns.shape, np.float32), np.zeros(len(columns), np.intp)
-    for at, column in enumerate(columns):
-        present = ~np.isnan(column)
-        _, levels, counts = np.unique(column[present], return_inverse=True, return_counts=True)
-        centred = counts.cumsum() - (counts + len(levels)) / 2  # ties share their mean rank
-        ranks[at, present] = (centred / (np.sqrt(counts @ centred**2) or 1))[levels]
-        n_levels[at] = len(counts)
+    n_rows = columns.shape[1]
+    for block in spans(len(columns), max(1, RANKED_CELLS // n_rows)):
+        starts = np.arange(block.stop - block.start) * n_rows
+        order = (columns[block].argsort(axis=1) + starts[:, None]).ravel()
+        values = columns[block].take(order)  # each column's in turn, ascending and then the missing
+        is_first = np.r_[True, values[1:] != values[:-1]]
+        is_first[starts] = True
+        firsts = np.flatnonzero(is_first)
+        counts, is_level = np.diff(firsts, append=len(values)), ~np.isnan(values.take(firsts))
+        own = firsts.searchsorted(starts)  # where each column's levels begin
+        n_own = np.diff(own, append=len(firsts))
+        middles = starts + np.add.reduceat(counts * is_level, own) / 2
+        centred = (firsts + counts / 2 - middles.repeat(n_own)) * is_level  # ties share their mean
+        lengths = np.sqrt(np.add.reduceat(counts * centred**2, own))
+        centred /= np.where(lengths, lengths, 1).repeat(n_own)
+        ranks[block].ravel()[order] = centred.repeat(counts)
+        n_levels[block] = np.add.reduceat(is_level, own, dtype=np.intp)
     return ranks, n_levels
 
 
@@ -173,7 +185,8 @@ def _summed(columns: Floats) -> Iterator[Links]:
         among = complete[start : start + width]
         scaled = columns[among] / np.abs(columns[among]).max(axis=1, keepdims=True)
         # Two columns that vary in the same one or two rows are proportional by chance.
-        varied = (scaled != np.median(scaled, axis=1, keepdims=True)).sum(axis=1) >= 5
+        middle = np.sort(scaled)[:, [(scaled.shape[1] - 1) // 2, scaled.shape[1] // 2]]
+        varied = (scaled != middle.mean(axis=1, keepdims=True)).sum(axis=1) >= 5
         if varied.sum() > 1:
             variances, directions = np.linalg.eigh(np.corrcoef(scaled[varied]))
             relations = directions[:, variances < 1e-9]

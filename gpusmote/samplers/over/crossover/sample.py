@@ -35,13 +35,18 @@ class Sample(NamedTuple):
 def take_sample(fit: Fit) -> Sample:
     xp, schema, sizes, plain = fit.backend.xp, fit.schema, fit.job.sizes, Encoding.plain(fit.schema)
     n_rows = min(max(CELLS // schema.n_columns, FEWEST_ROWS), MOST_ROWS)
-    own, other_rows = spaced(np, sizes.n_rows, n_rows), Minority(fit, 0).other_rows()
-    other_rows = other_rows[fit.backend.asarray(spaced(np, len(other_rows), n_rows))]
+    own, other_rows = spaced(np, sizes.n_rows, n_rows), Minority(fit, 0).other_rows(n_rows)
     classes = np.r_[np.searchsorted(sizes.starts, own, "right") - 1, np.full(len(other_rows), -1)]
 
     points = fit.points if fit.minorities.encoding.is_plain else fit.table_points(plain, fit.rows)
     others = fit.table_points(plain, other_rows)
-    parts = [to_host(points[fit.backend.asarray(own)]), to_host(others)]
+    if fit.backend.is_host:
+        parts = [points[own], others]
+    else:  # in one download
+        both = xp.empty((len(classes), points.shape[1]), points.dtype)
+        fit.backend.take_rows(both[: len(own)], points, fit.backend.asarray(own))
+        both[len(own) :] = others
+        parts = [to_host(both)]
     non_zeros: Array = sum((part != 0).sum(axis=0) for part in parts)
     is_shown = non_zeros >= FEWEST_NON_ZEROS
     is_shown[:1] = True  # so that there is always a column to measure

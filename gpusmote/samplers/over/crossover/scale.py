@@ -3,6 +3,7 @@
 Both come from the sample, by bins. Both are small integers, so every backend adds them up exactly.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -50,8 +51,8 @@ def binned(backend: Backend, sample: Sample, n_rows: int) -> Binned:
     return Binned(columns, columns >= n_numbers, np.hstack(of_sample), rows)
 
 
-def ranks_and_odds(bins: Binned, in_class: HostArray, weights: HostArray) -> HostArray:
-    """Two tables of (columns, bins): mid-ranks, and weighted log odds of the class.
+def ranks_and_odds(bins: Binned, in_class: HostArray) -> tuple[HostArray, HostArray]:
+    """Two tables of (columns, bins): mid-ranks, and log odds of the class.
 
     Categories rank by their odds, and a missing number is in the middle.
     """
@@ -70,26 +71,29 @@ def ranks_and_odds(bins: Binned, in_class: HostArray, weights: HostArray) -> Hos
     below = counts.cumsum(axis=1) - counts / 2
     np.put_along_axis(ranks, order, below / np.maximum(1, counts.sum(axis=1))[:, None], axis=1)
     ranks[~bins.is_category, MISSING_NUMBER] = 0.5
-    return (
-        np.array([ranks * TOP_RANK, odds * weights[:, None] * ODDS_UNITS])
-        .round()
-        .astype(np.float32)
-    )
+    return ranks, odds
 
 
-def looked_up(backend: Backend, bins: Array, tables: HostArray) -> tuple[Array, Array]:
-    """Each cell's rank, and each row's sum of log odds."""
-    xp, (n_rows, width) = backend.xp, bins.shape
-    ranks, odds = backend.asarray(tables.reshape(2, -1))
-    points, typicality = xp.empty(bins.shape, np.float32), xp.empty(n_rows, np.float32)
-    firsts = backend.asarray(np.arange(width) * N_BINS)
+def points_of(backend: Backend, bins: Array, ranks: HostArray) -> Array:
+    """Each cell's rank."""
+    points = backend.xp.empty(bins.shape, np.float32)
+    _look_up(backend, bins, ranks * TOP_RANK, points.__setitem__)
+    return points
 
-    def look_up(rows: slice) -> None:
-        cells = bins[rows] + firsts
-        points[rows], typicality[rows] = ranks.take(cells), odds.take(cells).sum(axis=1)
 
-    backend.for_blocks(look_up, bins.shape, scratch_per_cell=12)
-    return points, typicality
+def typicality_of(backend: Backend, bins: Array, odds: HostArray) -> Array:
+    """Each row's sum of log odds."""
+    sums = backend.xp.empty(len(bins), np.float32)
+    _look_up(backend, bins, odds * ODDS_UNITS, lambda rows, cells: cells.sum(1, out=sums[rows]))
+    return sums
+
+
+def _look_up(
+    backend: Backend, bins: Array, table: HostArray, use: Callable[[slice, Array], object]
+) -> None:
+    entries = backend.asarray(table.round().astype(np.float32).ravel())
+    firsts = backend.asarray(np.arange(bins.shape[1], dtype=np.uint16) * N_BINS)
+    backend.for_blocks(lambda rows: use(rows, entries.take(bins[rows] + firsts)), bins.shape, 12)
 
 
 def _most_varied(cells: HostArray) -> HostArray:
