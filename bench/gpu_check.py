@@ -14,7 +14,7 @@ from bench.gpu import BENCHMARKS
 from bench.gpu.steps import PASSED, Step, run_together
 
 RESULTS_FILE = "gpu-check.md"
-TOTAL_SECONDS = 470
+TOTAL_SECONDS = 478
 UNTIMED_SECONDS = 180
 TEST_FOLDERS = ("tests/backends", "tests/containers", "tests/samplers")
 EMULATED_SLOWDOWN = 10  # g++ builds each kernel first

@@ -1,4 +1,4 @@
-"""SMOTE and LeafSMOTE, with device arrays in and out."""
+"""SMOTE, LeafSMOTE and CrossoverSMOTE, with device arrays in and out."""
 
 import math
 
@@ -7,7 +7,7 @@ import numpy as np
 from bench.common import report
 from bench.common.checks import check_balanced, require
 from bench.common.datasets import BUZZ, Shape
-from gpusmote import SMOTE, LeafSMOTE
+from gpusmote import SMOTE, CrossoverSMOTE, LeafSMOTE
 from gpusmote.backends.cuda import CudaBackend
 
 TEN_MILLION_IN_THE_MINORITY = Shape(25_000_000, 32, 0.4)
@@ -15,6 +15,7 @@ TEN_MILLION_IN_THE_MINORITY = Shape(25_000_000, 32, 0.4)
 TARGETS = [
     (SMOTE, BUZZ, 0.15),
     (LeafSMOTE, BUZZ, 0.01),
+    (CrossoverSMOTE, BUZZ, 0.01),
     (LeafSMOTE, TEN_MILLION_IN_THE_MINORITY, 1),
 ]
 BYTES_PER_CELL = 24  # for the input, the plan, the output and the checks
@@ -47,6 +48,12 @@ def check_resemblance(new, donors):
     require(0.3 < likeness < 0.99, "LeafSMOTE", "rows are copies of their donors, or unlike them")
 
 
+def check_cells(new, donors, partners):
+    is_real = (new == donors) | (new == partners)
+    require(is_real.all(), "CrossoverSMOTE", "a cell is from neither parent")
+    require(0.1 < (new != donors).mean() < 0.5, "CrossoverSMOTE", "too few or many cells cross")
+
+
 def measure(gpu, method, shape):
     if not CudaBackend.open().has_room(shape.rows * shape.columns * BYTES_PER_CELL):
         return math.nan
@@ -54,11 +61,13 @@ def measure(gpu, method, shape):
     sampler = method(random_state=0)
 
     def check(name, result):
-        check_balanced(name, X, y, result, bounded=method is SMOTE)
+        check_balanced(name, X, y, result, bounded=method is not LeafSMOTE)
         rows = np.linspace(len(X), len(result[0]) - 1, CHECKED_ROWS).astype(np.int64)
         new, donors = result[0][rows].get(), X[sampler.sample_indices_[rows]].get()
         if method is SMOTE:
             check_edges(new, donors, X[y == 1].get())
+        elif method is CrossoverSMOTE:
+            check_cells(new, donors, X[sampler.parents()[rows - len(X), 1]].get())
         else:
             check_resemblance(new, donors)
 

@@ -12,6 +12,7 @@ LAYOUTS = [
     (3, np.float64, "F"),
     (131, np.float32, "F"),
     (131, np.float64, "C"),
+    (5, np.int16, "F"),
 ]
 
 

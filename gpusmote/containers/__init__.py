@@ -8,6 +8,7 @@ import numpy as np
 from narwhals.dependencies import is_pandas_dataframe
 from scipy.sparse import issparse
 
+from gpusmote._utils.memory import room_to_fit
 from gpusmote.backends import Backend, HostArray, home_of
 from gpusmote.backends.arrays import is_device_array
 from gpusmote.backends.cpu import CpuBackend
@@ -66,7 +67,7 @@ def open_table(
     """
     kind, data, home, wrapper, names = _open_matrix(X, n_jobs, takes_1d)
     is_category, is_continuous = choice.masks(data.shape[1], names)
-    with home.activate():
+    with home.activate(), room_to_fit(home):
         finish = summary or kind.start_summary(data, home, ~is_category, is_continuous)
     meanwhile()
     summary = finish() if callable(finish) else finish
@@ -90,7 +91,7 @@ def open_labels(y: Any, n_jobs: int | None) -> Labels:
     if opened.kind.is_sparse:
         raise ValueError("y is sparse. Pass y.toarray().")
     rows = LabelRows(opened.frame, opened.wrapper)
-    with opened.home.activate():
+    with opened.home.activate(), room_to_fit(opened.home):
         if opened.kind is FrameTable:
             return Labels(rows, *frame_codes(opened.data))
         return Labels(rows, array_codes(opened.data), None)

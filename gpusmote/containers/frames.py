@@ -197,7 +197,8 @@ class FrameOutput(DenseOutput):
 
     def _taken(self, positions: list[int], parents: Parents) -> dict[int, Column]:
         """The parents' cells, by one take for all the columns that have the same rows."""
-        together, taken = defaultdict(list), {}
+        together = defaultdict(list)
+        taken: dict[int, Column] = {}
         multipliers = None if parents.partners is None else to_host(parents.multipliers)
         for position in positions:
             together[None if multipliers is None else multipliers[position]].append(position)

@@ -33,12 +33,11 @@ def fit(job: Job, chunk: Chunk, minorities: Minorities | None = None) -> Result:
     sampler, (table, labels, row_numbers) = job.sampler, chunk
     home, backend = table.home, backend_of(job, table)
 
-    with stage("select rows"), labels.home.activate():
+    with stage("select rows"), labels.home.activate(), room_to_fit(labels.home):
         rows, sizes = labels.rows_of(job.minorities)
         firsts = np.array(sizes.starts[:-1], np.int64)
-        examples = labels.rows.take(
-            rows[labels.home.asarray(firsts) if firsts.any() else slice(len(firsts))]
-        )
+        at = labels.home.asarray(firsts) if len(firsts) > 1 else slice(len(firsts))
+        examples = labels.rows.take(rows[at])
 
     with home.activate(), room_to_fit(backend):
         minorities = minorities or read_minorities(job, table, home.asarray(rows), sizes)

@@ -11,9 +11,9 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask.array.utils import meta_from_array
 from dask.base import collections_to_expr
 from dask.sizeof import sizeof
-from dask.utils import ensure_dict
 
 from gpusmote.backends import HostArray, home_of
 from gpusmote.backends.arrays import is_device_array
@@ -24,7 +24,7 @@ def check(name: str, collection: Any, fewest: int, most: float = math.inf) -> No
     """With the fewest and the most dimensions that it may have."""
     frames = sys.modules.get("dask.dataframe")
     if isinstance(collection, da.Array):
-        chunk = collection._meta
+        chunk = meta_from_array(collection)
         if not (type(chunk) is np.ndarray or is_device_array(chunk)):
             raise ValueError(
                 f"The chunks of {name} must be NumPy or CuPy arrays, not {type(chunk).__name__}."
@@ -43,6 +43,7 @@ def split(*collections: Any) -> list[list[Lazy]]:
     """Each collection's partitions of whole rows. From here on Dask cannot cut them differently."""
     frames = [c for c in collections if not isinstance(c, da.Array)]
     # Optimised together, frames of one source share its tasks, so their rows come in one order.
+    # No public call does that: dask.optimize leaves frames unoptimised.
     optimised = iter(collections_to_expr(frames).optimize().operands if frames else ())
     parts = []
     for collection in collections:
@@ -77,15 +78,18 @@ def assemble(like: Any, parts: Sequence[Lazy], lengths: Sequence[int]) -> Any:
         name, rest = unique_name(assemble), (0,) * (like.ndim - 1)
         calls: dict[Any, Any] = {(name, i, *rest): (part,) for i, part in enumerate(parts)}
         graph = layer(name, concatenate, calls)[0].dask
-        return da.Array(graph, name, (tuple(lengths), *zip(like.shape[1:])), meta=like._meta)
+        return da.Array(
+            graph, name, (tuple(lengths), *zip(like.shape[1:])), meta=meta_from_array(like)
+        )
 
     starts = [0, *accumulate(lengths)]
     numbered = each(_numbered, zip(parts, starts[:-1], strict=True))
-    meta, divisions = like._meta.reset_index(drop=True), (*starts[:-1], starts[-1] - 1)
+    frames, divisions = sys.modules["dask.dataframe"], (*starts[:-1], starts[-1] - 1)
+    meta = frames.utils.make_meta(like).reset_index(drop=True)
     # from_delayed would turn objects into text, and either refuse partitions whose dtypes stray
     # from the meta or, told not to check, give a frame whose to_dask_array() fails.
-    graph, keys = _Graph(ensure_dict(numbered[0].dask)), [part.key for part in numbered]
-    return sys.modules["dask.dataframe"].from_graph(graph, meta, divisions, keys, "resampled")
+    graph, keys = _Graph(numbered[0].dask.to_dict()), [part.key for part in numbered]
+    return frames.from_graph(graph, meta, divisions, keys, "resampled")
 
 
 class _Graph(UserDict[Any, Any]):

@@ -10,7 +10,7 @@ import pytest
 
 from gpusmote import SMOTE, BorderlineSMOTE, FastSMOTE, fast_smote
 from gpusmote.backends import cuda, to_host
-from gpusmote.backends.cuda import CudaBackend, device
+from gpusmote.backends.cuda import CudaBackend, device, slab
 from gpusmote.core.random import Runs
 from tests.catalogue import imbalanced, same_bits, samplers
 from tests.emulator import device_capacity, emulated_cupy, ledger
@@ -141,6 +141,7 @@ def test_running_out_of_device_memory_is_clear_and_harmless(emulator):
 
 @samplers(lambda entry: entry.name in ("FastSMOTE", "LeafSMOTE", "ADASYN"))
 def test_memory_may_run_out_at_any_stage(emulator, entry, monkeypatch):
+    monkeypatch.setattr(slab, "SLAB_BYTES", 2**12)
     monkeypatch.setattr(cuda, "OVERLAPPED_COPY_BYTES", 0)
     xp, pool = emulator.xp, emulator.xp.get_default_memory_pool()
     X, y = map(emulator.put, imbalanced((400, 100), width=20))
@@ -148,7 +149,7 @@ def test_memory_may_run_out_at_any_stage(emulator, entry, monkeypatch):
     rows = sampler.fit_resample(X, y)[0].get()
     gc.collect()
     before = pool.used_bytes()
-    for spare in range(rows.nbytes // 7, rows.nbytes, rows.nbytes // 8):
+    for spare in range(0, rows.nbytes * 5 // 4, rows.nbytes // 8):
         with device_capacity(before + spare), pytest.raises(ValueError, match="free on cuda:0"):
             entry.make().fit_resample(X, y)
         assert xp.cuda.get_current_stream() is stream

@@ -94,6 +94,24 @@ def test_only_summaries_reach_the_host(cudf, gpu, entry):
     assert traffic((1600, 600)) == pytest.approx(traffic((400, 100)), abs=200)
 
 
+@samplers(lambda entry: entry.name in ("FastSMOTE", "RandomOverSampler", "SMOTE"))
+def test_waits_do_not_grow_with_the_columns(cudf, gpu, entry, monkeypatch):
+    if gpu.name == "cuda":
+        pytest.skip("only the emulator counts waits")
+    monkeypatch.setattr("gpusmote.containers.frame_summary.SCRATCH_BYTES", 1)
+    frame, labels = mixed()
+    frame = frame[["x", "small", "bool"]].assign(whole=frame["small"] * 1.0, flag=frame["x"] // 9)
+
+    def waits(copies):
+        wide = pd.concat([frame] * copies, axis=1, ignore_index=True)
+        given = cudf.from_pandas(wide), cudf.from_pandas(labels)
+        ledger.reset()
+        entry.make().fit_resample(*given)
+        return ledger.synchronizations
+
+    assert waits(4) == waits(1)
+
+
 def test_nothing_to_add_and_odd_headers(cudf):
     frame, labels = mixed((20, 20))
     frame.columns = pd.MultiIndex.from_product([["a"], frame.columns])

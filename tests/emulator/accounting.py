@@ -18,6 +18,7 @@ class Ledger:
         self.bytes_to_device = 0
         self.most_page_locked = 0  # bytes that one upload was staged in
         self.synchronizations = 0
+        self.operands = 0  # device arrays given to CuPy's own functions, which launch kernels too
         self.launches = []
 
 

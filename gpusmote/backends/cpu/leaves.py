@@ -60,11 +60,11 @@ def _project(
 def nearest_in_leaves(
     backend: Backend, points: HostArray, order: HostArray, n_leaves: int, out: HostArray
 ) -> None:
-    found = _places_in_leaves(backend, backend.gather(points, order), n_leaves, out.shape[1])
+    found = places_in_leaves(backend, backend.gather(points, order), n_leaves, out.shape[1])
     out[order] = order.astype(out.dtype, copy=False).take(found)
 
 
-def _places_in_leaves(backend: Backend, points: HostArray, n_leaves: int, k: int) -> HostArray:
+def places_in_leaves(backend: Backend, points: HostArray, n_leaves: int, k: int) -> HostArray:
     starts = run_starts(len(points), n_leaves)
     places = np.arange(-(-len(points) // n_leaves), dtype=np.int32)
     found = np.empty((len(points), k), np.int64)

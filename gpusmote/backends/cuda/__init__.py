@@ -25,8 +25,9 @@ MOST_BLOCKS = 8  # so launches stop growing with the rows, and scratch is a smal
 OVERLAPPED_COPY_BYTES = 2**24  # smaller copies end before a second stream pays
 
 
-def _is_plain(host: HostArray) -> bool:
-    return host.flags.c_contiguous and host.dtype.isnative and host.dtype.kind in "fiub"
+def _is_inlined(host: HostArray) -> bool:
+    is_plain = host.flags.c_contiguous and host.dtype.isnative and host.dtype.kind in "fiub"
+    return is_plain and host.ndim > 0 and 0 < host.nbytes <= INLINED_BYTES
 
 
 class CudaBackend(Backend):
@@ -79,7 +80,7 @@ class CudaBackend(Backend):
         # Between GPUs, going through the host orders the copy with both devices' streams.
         host = to_host(array)
         with self.activate():
-            if host.nbytes <= INLINED_BYTES and self.slabs.serves(host.nbytes) and _is_plain(host):
+            if _is_inlined(host) and self.slabs.has_room(host.nbytes):
                 uploaded = self.slabs.zeros(host.shape, host.dtype)
                 uploaded.set(host.copy())  # pageable, so the driver has read it on return
                 return uploaded

@@ -20,18 +20,24 @@ class Slabs:
         self._cupy = cupy
         self._open: tuple[Any, Array, int] = None, None, 0  # its owner, itself, and the bytes used
 
-    @staticmethod
-    def serves(n_bytes: int) -> bool:
-        return 0 < n_bytes <= SLAB_BYTES * 3 // 4
+    def has_room(self, n_bytes: int) -> bool:
+        """Whether this much can be cut with no new allocation."""
+        return self._fits(self._open, n_bytes)
 
     def zeros(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-        n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
-        if not self.serves(n_bytes):
+        n_bytes, opened = math.prod(shape) * np.dtype(dtype).itemsize, self._open
+        if not 0 < n_bytes <= SLAB_BYTES * 3 // 4:
             return self._cupy.zeros(shape, dtype)
-        # A slab is zeroed in one stream's order, and two threads must not cut the same part.
-        caller = threading.get_ident(), self._cupy.cuda.get_current_stream()
-        owner, slab, used = self._open
-        if owner != caller or used + n_bytes > SLAB_BYTES:
-            slab, used = self._cupy.zeros(SLAB_BYTES, np.uint8), 0
-        self._open = caller, slab, used + n_bytes + -n_bytes % ALIGNMENT
+        if not self._fits(opened, n_bytes):
+            opened = self._caller(), self._cupy.zeros(SLAB_BYTES, np.uint8), 0
+        owner, slab, used = opened
+        self._open = owner, slab, used + n_bytes + -n_bytes % ALIGNMENT
         return slab[used : used + n_bytes].view(dtype).reshape(shape)
+
+    def _fits(self, opened: tuple[Any, Array, int], n_bytes: int) -> bool:
+        owner, slab, used = opened
+        return slab is not None and used + n_bytes <= slab.size and owner == self._caller()
+
+    def _caller(self) -> tuple[int, Any]:
+        """A slab is zeroed in one stream's order, and two threads must not cut the same part."""
+        return threading.get_ident(), self._cupy.cuda.get_current_stream()

@@ -201,6 +201,7 @@ def storage_of(array):
             f"The array is on device {array._device_id}, "
             f"but the current device is {current_device()}"
         )
+    ledger.operands += 1
     return array._storage
 
 

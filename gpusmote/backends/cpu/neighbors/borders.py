@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 
 from gpusmote._utils.blocks import spans
 from gpusmote.backends.arrays import HostArray
+from gpusmote.backends.cpu.leaves import places_in_leaves
 from gpusmote.backends.cpu.neighbors import duplicates, tree
 from gpusmote.backends.cpu.neighbors.bounds import Bounds
 from gpusmote.backends.cpu.neighbors.ranking import Search
@@ -52,7 +53,7 @@ def nearest_or_alike(
     owners, is_open = owners[order], is_open[order]
 
     n_runs = -(-len(order) // LEAF_ROWS)
-    near = backend.nearest_in_leaves(ordered.astype(np.float32), n_runs, k - 1)
+    near = places_in_leaves(backend, ordered.astype(np.float32), n_runs, k - 1)
     radii = np.sqrt(backend.squared_distances(ordered, None, near).T.copy().max(axis=0))
     sizes = np.bincount(owners[is_open & (owners != MIXED)])
     for own in np.flatnonzero(sizes >= SMALLEST_SHARE * len(order)):
