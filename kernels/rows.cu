@@ -44,6 +44,7 @@ drop_entries(Matrix<i64> out, Matrix<const i64> lists, const i64* unwanted) {
   if (row >= out.rows) return;
   const i64 dropped = OWN ? row : unwanted[row];
   bool is_past = false;
+#pragma unroll 1
   for (i64 place = 0; place < out.columns; ++place) {
     is_past |= lists(row, place) == dropped;
     out(row, place) = lists(row, place + is_past);
