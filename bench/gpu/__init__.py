@@ -12,5 +12,5 @@ BENCHMARKS = {
     "tables": ("Integers, mixed columns and many classes", 18),
     "cleaning": ("SMOTEENN and cleaning speed", 35),
     "memory": ("Peak device memory", 25),
-    "crossover": ("When host data gains by a GPU", 55),
+    "crossover": ("When host data gains by a GPU", 45),
 }
