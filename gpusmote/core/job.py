@@ -8,7 +8,7 @@ An array in memory is one chunk. Files and Dask only schedule these steps:
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import compress
@@ -55,18 +55,24 @@ def open_chunk(
         with stage("count labels"):
             return containers.open_labels(y, sampler.n_jobs)
 
-    with stage("read columns"):
-        table = containers.open_table(X, sampler._column_choice(), sampler.n_jobs, summary, count)
+    table = open_features(sampler, X, summary, meanwhile=count)
     labels = count()
     if table.n_rows != labels.n_rows:
         raise ValueError(f"X has {table.n_rows} rows, but y has {labels.n_rows} labels.")
     return Chunk(table, labels, row_numbers)
 
 
-def open_features(sampler: "BaseSampler", X: Any, summary: ColumnSummary | None = None) -> Table:
+def open_features(
+    sampler: "BaseSampler",
+    X: Any,
+    summary: ColumnSummary | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
+) -> Table:
     with stage("read columns"):
         choice, takes_1d = sampler._column_choice(), sampler.capabilities.takes_1d
-        return containers.open_table(X, choice, sampler.n_jobs, summary, takes_1d=takes_1d)
+        return containers.open_table(
+            X, choice, sampler.n_jobs, summary, meanwhile, takes_1d=takes_1d
+        )
 
 
 def summarise(sampler: "BaseSampler", X: Any, skip: HostArray | None = None) -> ColumnSummary:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg.lapack import dpotrf
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -188,7 +189,10 @@ def _summed(columns: Floats) -> Iterator[Links]:
         middle = np.sort(scaled)[:, [(scaled.shape[1] - 1) // 2, scaled.shape[1] // 2]]
         varied = (scaled != middle.mean(axis=1, keepdims=True)).sum(axis=1) >= 5
         if varied.sum() > 1:
-            variances, directions = np.linalg.eigh(np.corrcoef(scaled[varied]))
+            correlations = np.corrcoef(scaled[varied])
+            if dpotrf(correlations - 1e-7 * np.eye(len(correlations)))[1] == 0:
+                continue  # Cholesky shows, far sooner than eigh, that no variance is that small
+            variances, directions = np.linalg.eigh(correlations)
             relations = directions[:, variances < 1e-9]
             # The projector does not depend on the basis, so it keeps separate relations apart.
             first, second = np.nonzero(np.abs(relations @ relations.T) > 1e-4)
