@@ -75,6 +75,6 @@ def _key_table(classes: HostArray, bits: np.dtype[np.unsignedinteger]) -> HostAr
     if classes.dtype.kind == "f":  # zero has two patterns
         numbers = np.concatenate([numbers, numbers[classes == 0]])
         classes = np.concatenate([classes, -classes[classes == 0]])
-    table: HostArray = np.empty((2, len(classes)), np.uint64)
+    table = np.empty((2, len(classes)), np.uint64)
     table[0], table[1] = classes.view(bits), numbers
-    return table.take(table[0].argsort(), axis=1)
+    return np.ascontiguousarray(table[:, table[0].argsort()])
