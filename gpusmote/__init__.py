@@ -1,7 +1,7 @@
 """Oversampling of imbalanced data, on the GPU or the CPU."""
 
 from gpusmote.batches import balanced_batches
-from gpusmote.classifier import ResampledClassifier
+from gpusmote.models import ResampledClassifier, ResampledRegressor
 from gpusmote.reports.audit import audit
 from gpusmote.reports.compare import compare
 from gpusmote.samplers.combine import SMOTEENN, Chain, SMOTETomek
@@ -17,6 +17,8 @@ from gpusmote.samplers.over.nominal import SMOTEN, SMOTENC
 from gpusmote.samplers.over.rough_set import SMOTERSB
 from gpusmote.samplers.over.safe_level import LNSMOTE, SafeLevelSMOTE
 from gpusmote.samplers.over.smote import SMOTE, SMOTESF, FarthestSMOTE
+from gpusmote.samplers.targets.multi_label import MLSMOTE
+from gpusmote.samplers.targets.regression import SMOTER
 from gpusmote.samplers.under.editing import (
     AllKNN,
     EditedNearestNeighbours,
@@ -33,11 +35,13 @@ __all__ = [
     "ADASYN",
     "ASUWO",
     "LNSMOTE",
+    "MLSMOTE",
     "NDO",
     "SMOTE",
     "SMOTEENN",
     "SMOTEN",
     "SMOTENC",
+    "SMOTER",
     "SMOTERSB",
     "SMOTESF",
     "SVMSMOTE",
@@ -57,6 +61,7 @@ __all__ = [
     "RandomUnderSampler",
     "RepeatedEditedNearestNeighbours",
     "ResampledClassifier",
+    "ResampledRegressor",
     "SMOTETomek",
     "SafeLevelSMOTE",
     "TomekLinks",

@@ -6,10 +6,14 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
+from gpusmote.core.capabilities import Targets
 from gpusmote.core.sampler import OverSampler
 from gpusmote.samplers.registry import SAMPLERS as REGISTRY
 
-OVER = {name: kind for name, kind in REGISTRY.items() if issubclass(kind, OverSampler)}
+FOR_CLASSES = {
+    n: kind for n, kind in REGISTRY.items() if kind().capabilities.targets is Targets.CLASSES
+}
+OVER = {name: kind for name, kind in FOR_CLASSES.items() if issubclass(kind, OverSampler)}
 
 
 class Entry(NamedTuple):
@@ -38,7 +42,7 @@ SAMPLERS = [
 ]
 DROPPING = [
     kind(random_state=0) if hasattr(kind(), "random_state") else kind()
-    for name, kind in REGISTRY.items()
+    for name, kind in FOR_CLASSES.items()
     if name not in OVER
 ]
 

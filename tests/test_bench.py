@@ -9,6 +9,7 @@ from importlib import import_module
 
 import numpy as np
 import pytest
+from sklearn.dummy import DummyRegressor
 from sklearn.metrics import balanced_accuracy_score
 
 from bench import gpu_check
@@ -220,3 +221,12 @@ def test_new_rows_that_are_copies_or_break_a_rule_are_counted():
     loans = pd.DataFrame(1, range(3), [*tables.LOAN_PARTS, *tables.LOAN_PARTS.values()])
     loans = loans.assign(term=[36, 48, 60], balance=[1, 1, 2])
     assert tables.breaks_a_rule(loans).tolist() == [False, True, True]
+
+
+def test_tails_are_scored_apart_and_weigh_half():
+    regression = pytest.importorskip("bench.quality.regression")
+    y = np.r_[np.zeros(96), [10.0] * 3]
+    zero = DummyRegressor(strategy="constant", constant=0)
+    assert regression.errors(zero, np.c_[y], y, 1) == pytest.approx([10, (300 / 99) ** 0.5])
+    weighted = regression.TailWeights(None, DummyRegressor()).fit(np.c_[y], y)
+    assert weighted.predict([[0]]) == pytest.approx(5)

@@ -208,5 +208,5 @@ def test_samplers_of_imbalanced_learn():
 
 
 def test_needs_no_imbalanced_learn():
-    code = "import sys, gpusmote.classifier; sys.exit('imblearn' in sys.modules)"
+    code = "import sys, gpusmote.models; sys.exit('imblearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from threadpoolctl import threadpool_limits
 
-from gpusmote.core.capabilities import Reads
+from gpusmote.core.capabilities import Reads, Targets
 from gpusmote.core.sampler import OverSampler
 from gpusmote.samplers.registry import SAMPLERS
 
@@ -75,8 +75,9 @@ def test_the_pages_agree_with_each_sampler_s_capabilities():
         name, can = sampler.__name__, sampler().capabilities
         (sparse,) = re.findall(rf"^\| `{name}\(.* \| (.*) \|$", reference, re.M)
         assert (sparse != "no") == can.sparse
-        assert (f"`{short_name}`" in streaming) == (can.reads < Reads.TABLE)
-        assert (f"`{name}`" in gathered) == (can.reads < Reads.TABLE)
+        streams = can.reads < Reads.TABLE and can.targets is not Targets.MULTI_LABEL
+        assert (f"`{short_name}`" in streaming) == streams
+        assert (f"`{name}`" in gathered) == (streams and can.targets is Targets.CLASSES)
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS.values())

@@ -69,7 +69,7 @@ class ClassWeights(gpusmote.ResampledClassifier):
     def fit(self, X, y):
         key = "model__sample_weight" if isinstance(self.estimator, Pipeline) else "sample_weight"
         weights = compute_sample_weight("balanced", y)
-        self.estimator_ = clone(self.estimator).fit(X, y, **{key: weights})
+        self.estimators_ = [clone(self.estimator).fit(X, y, **{key: weights})]
         return self
 
 

@@ -21,6 +21,7 @@ R_TABLES = {
     "movies": ("ggplot2movies", "Animation", 1, ["title"]),
 }
 
+GENRES = ["Action", "Animation", "Comedy", "Drama", "Documentary", "Romance", "Short"]
 LOAN_TERMS = (36, 60)
 LOAN_PARTS = {  # each is at most its whole
     "balance": "loan_amount",
@@ -50,6 +51,12 @@ def loans():
     table = _from_r("openintro", "loans_full_schema")
     troubled = table.loan_status.str.contains("Late|Grace|Charged Off")
     return _prepared(table.drop(columns="loan_status"), troubled)
+
+
+def genres():
+    """Films, with a column of flags for each genre."""
+    table = _from_r("ggplot2movies", "movies").drop(columns="title")
+    return _prepared(table.drop(columns=GENRES), table[GENRES])
 
 
 def breaks_a_rule(loans):

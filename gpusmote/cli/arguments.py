@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import gpusmote
-from gpusmote.cli.methods import DEFAULT_METHOD, parameters_of
+from gpusmote.cli.methods import DEFAULT_METHOD, METHODS, parameters_of
 from gpusmote.core.capabilities import Reads
 from gpusmote.files.file_types import ENDINGS
-from gpusmote.samplers.registry import SAMPLERS
 
 
 class Parser(argparse.ArgumentParser):
@@ -65,7 +64,12 @@ def build_parser() -> Parser:
 def _add_input_options(parser: Parser) -> None:
     add = parser.add_argument
     add("input", metavar="IN", type=Path, help="a file, or a folder of Parquet files")
-    add("--target", metavar="COLUMN", required=True, help="the column of class labels")
+    add(
+        "--target",
+        metavar="COLUMN",
+        required=True,
+        help="the column of class labels (numbers for smoter)",
+    )
     parser.set_defaults(steps=[])
     add(
         "--categorical",
@@ -103,7 +107,7 @@ def _add_resampling_options(parser: Parser) -> None:
     add(
         "--method",
         metavar="NAME",
-        choices=SAMPLERS,
+        choices=METHODS,
         action=InOrder,
         help=f"see below (default: {DEFAULT_METHOD}). Several run in turn, each with the --set and "
         "--strategy that follow it",
@@ -161,7 +165,7 @@ def _add_csv_options(parser: Parser) -> None:
 
 def _method_list() -> str:
     lines = ["methods and their parameters (* holds the whole input in memory):"]
-    for name, sampler in SAMPLERS.items():
+    for name, sampler in METHODS.items():
         own = ", ".join(entry for entry in parameters_of(name) if entry != "n_jobs")
         star = "*" * (sampler().capabilities.reads is Reads.TABLE)
         lines.append(f"  {name + star:15}{sampler.__name__:17}  {own}")

@@ -97,7 +97,7 @@ def _treatments(resampling: Resampling, sampler: Sampler, result: Result) -> Tab
             treatments[name] = "crossed" if is_crossed else "copied"
         else:
             treatments[name] = TREATMENTS[kind]
-    treatments[source.target] = "the class"
+    treatments[source.target] = "the target" if result.new.targets else "the class"
 
     groups = defaultdict(list)
     for field in source.schema:

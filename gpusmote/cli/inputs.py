@@ -11,7 +11,7 @@ from gpusmote.files.source import Source
 from gpusmote.files.spelling import Spelling
 
 
-def open_source(options: Namespace) -> Source:
+def open_source(options: Namespace, has_classes: bool = True) -> Source:
     path = options.input
     if not path.exists():
         raise ValueError(f"There is no file or folder {path}.")
@@ -31,4 +31,4 @@ def open_source(options: Namespace) -> Source:
     )
     if said.thousands == said.decimal_mark:
         raise ValueError("--thousands and --decimal must differ.")
-    return CsvSource(path, options.target, options.categorical, dialect, said)
+    return CsvSource(path, options.target, options.categorical, dialect, said, has_classes)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from gpusmote.core.capabilities import Targets
 from gpusmote.core.composite import Sampler
 from gpusmote.core.parameters import check_parameters
 from gpusmote.core.strategy import NAMES, UNDER_NAMES
@@ -12,7 +13,18 @@ from gpusmote.samplers.registry import SAMPLERS
 from gpusmote.samplers.under.base import CleaningSampler
 
 DEFAULT_METHOD = "crossover"
-STEPS = ("smote", "enn", "tomek", "edited_nearest_neighbours")  # which no text can give
+METHODS = {  # the command has one target column
+    name: kind
+    for name, kind in SAMPLERS.items()
+    if kind().capabilities.targets is not Targets.MULTI_LABEL
+}
+STEPS = (
+    "smote",
+    "enn",
+    "tomek",
+    "edited_nearest_neighbours",
+    "relevance",
+)  # which no text can give
 HAVE_OPTIONS = (
     "sampling_strategy",
     "random_state",
@@ -57,9 +69,10 @@ def make_sampler(step: Step, seed: int, device: str) -> Sampler:
                 f"--set takes NAME=VALUE, not {setting!r}. "
                 f"The names for --method {method} are {', '.join(parameters_of(method))}."
             )
-        sampler.set_params(**{name: _literal(text)})
-    check_parameters(sampler)
+        is_method = name == "sampler" and text in SAMPLERS
+        sampler.set_params(**{name: SAMPLERS[text]() if is_method else _literal(text)})
     sampler.set_params(sampling_strategy=parse_strategy(step.strategy, sampler))
+    check_parameters(sampler)
     return sampler
 
 

@@ -22,10 +22,12 @@ from gpusmote.files.file_types import FileType, file_type_of
 from gpusmote.files.in_memory import InMemory
 from gpusmote.files.kept_rows import KeptRows
 from gpusmote.files.parquet import output_schema, write_parquet
+from gpusmote.files.rare_ranges import RareRanges
 from gpusmote.files.resampling import Growing, Resampling, require_room
 from gpusmote.files.source import Source
 from gpusmote.files.target import Target
 from gpusmote.samplers.combine import Chain
+from gpusmote.samplers.targets.regression import SMOTER
 
 
 def run(options: Namespace) -> int:
@@ -33,13 +35,20 @@ def run(options: Namespace) -> int:
     seed = secrets.randbelow(10**9) if options.seed is None else options.seed
     samplers = [make_sampler(step, seed, options.device) for step in steps_in(options.steps)]
     backend_for(options.device, CpuBackend(None), None, worth_a_copy=False)
-    out_format, source = file_type_of(options.output), open_source(options)
+    smoter = next((sampler for sampler in samplers if isinstance(sampler, SMOTER)), None)
+    if smoter and (len(samplers) > 1 or options.lookalikes):
+        raise ValueError("--method smoter takes no other --method and no --lookalikes.")
+    out_format, source = file_type_of(options.output), open_source(options, has_classes=not smoter)
     check_destination(options.output, [options.input, *source.files], options.force)
     if (first := samplers[0]).capabilities.reads is Reads.TABLE:
         require_room(first, sum(file.stat().st_size for file in source.files), holds_all=True)
 
     with progress_bar("Counting classes", source.n_rows, options.quiet) as advance:
-        target = Target(source, options.lookalikes, advance)
+        target = (
+            RareRanges(source, smoter, advance)
+            if smoter
+            else Target(source, options.lookalikes, advance)
+        )
     if len(target.counts) < 2:
         raise ValueError(
             f"Column {source.target!r} has only the class {next(iter(target.counts))!r}, "
@@ -55,7 +64,7 @@ def run(options: Namespace) -> int:
     for sampler in samplers:
         strategy = by_class(sampler.get_params()["sampling_strategy"], list(target.counts))
         sampler.set_params(sampling_strategy=strategy)
-    steps = steps_of(Chain(*samplers))
+    steps = steps_of(target.row_sampler() if isinstance(target, RareRanges) else Chain(*samplers))
     for step in steps:
         set_where_known(step, continuous_features=continuous)
     resampling = _resampling(steps, source, target, as_text=out_format.is_text)
@@ -76,7 +85,7 @@ def run(options: Namespace) -> int:
 
 
 def _resampling(
-    steps: list[BaseSampler], source: Source, target: Target, as_text: bool
+    steps: list[BaseSampler], source: Source, target: Target | RareRanges, as_text: bool
 ) -> Resampling:
     """Random under-sampling at the start streams, and so does one over-sampler after it."""
     cuts = list(takewhile(lambda step: step.capabilities.reads is Reads.LABELS, steps))

@@ -18,7 +18,7 @@ from gpusmote.containers.formats import Frame, split
 from gpusmote.containers.frames import FrameTable
 from gpusmote.containers.labels import LabelRows, Labels, array_codes, frame_codes
 from gpusmote.containers.schema import Schema, column_types, whole_columns
-from gpusmote.containers.sparse import SparseTable, canonical
+from gpusmote.containers.sparse import SparseRows, SparseTable, canonical
 from gpusmote.containers.summary import ColumnSummary
 from gpusmote.containers.table import Table
 from gpusmote.containers.wrappers import Wrapper, unwrap
@@ -46,7 +46,7 @@ def summarise(
 ) -> ColumnSummary:
     """Of one chunk. Those of all chunks merge into the summary that ``open_table`` can be given."""
     kind, data, home, _, names = _open_matrix(X, n_jobs, takes_1d=True)
-    is_category, is_continuous = choice.masks(data.shape[1], names)
+    is_category, is_continuous = choice.of(X).masks(data.shape[1], names)
     with home.activate():
         wanted = ~is_category if skip is None else ~is_category & ~skip
         return kind.summarise(data, home, wanted, is_continuous)
@@ -66,7 +66,7 @@ def open_table(
     ``meanwhile`` is called while a GPU reads them, so that one wait serves both.
     """
     kind, data, home, wrapper, names = _open_matrix(X, n_jobs, takes_1d)
-    is_category, is_continuous = choice.masks(data.shape[1], names)
+    is_category, is_continuous = choice.of(X).masks(data.shape[1], names)
     with home.activate(), room_to_fit(home):
         finish = summary or kind.start_summary(data, home, ~is_category, is_continuous)
     meanwhile()
@@ -95,6 +95,16 @@ def open_labels(y: Any, n_jobs: int | None) -> Labels:
         if opened.kind is FrameTable:
             return Labels(rows, *frame_codes(opened.data))
         return Labels(rows, array_codes(opened.data), None)
+
+
+def open_target(y: Any, n_jobs: int | None) -> LabelRows:
+    """A y of numbers, which may be a matrix and may be sparse."""
+    opened = _open(y, "y", n_jobs)
+    if len(shape := opened.data.shape) not in (1, 2) or 0 in shape:
+        raise ValueError(f"y must have rows, and one or two dimensions, but has shape {shape}.")
+    if opened.kind.is_sparse:
+        return LabelRows(opened.frame._replace(columns=[SparseRows(opened.data)]), opened.wrapper)
+    return LabelRows(opened.frame, opened.wrapper)
 
 
 def take_rows(container: Any, rows: Any, n_rows: int, name: str) -> Any:

@@ -1,7 +1,8 @@
-"""The columns that a user names, by name, position or mask."""
+"""The columns that a user names, by name, position, mask or function."""
 
 import difflib
-from collections.abc import Sequence
+import sys
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,13 @@ class ColumnChoice(NamedTuple):
     categorical: Any = None
     continuous: Any = None
 
+    def of(self, X: Any) -> "ColumnChoice":
+        """With what each function chooses of X in its place."""
+        return self._replace(
+            categorical=_selected("categorical_features", self.categorical, X),
+            continuous=_selected("continuous_features", self.continuous, X),
+        )
+
     def masks(self, n_columns: int, names: Sequence[Any] | None) -> tuple[HostArray, HostArray]:
         is_category = column_mask("categorical_features", self.categorical, n_columns, names)
         is_continuous = column_mask("continuous_features", self.continuous, n_columns, names)
@@ -24,6 +32,20 @@ class ColumnChoice(NamedTuple):
                 f"{describe(int(both.argmax()), names)}."
             )
         return is_category, is_continuous
+
+
+def _selected(parameter: str, chosen: Any, X: Any) -> Any:
+    if not callable(chosen):
+        return chosen
+    columns = chosen(X)
+    if not isinstance(columns, Collection) or isinstance(columns, str | bytes):
+        raise ValueError(
+            f"{parameter} must return a list of names, positions or booleans, not {columns!r}."
+        )
+    compose = sys.modules.get("sklearn.compose")
+    if compose and isinstance(chosen, compose.make_column_selector):
+        return X.columns.isin(columns)  # it gives names, even where they are integers
+    return columns
 
 
 def describe(position: int, names: Sequence[Any] | None) -> str:

@@ -6,19 +6,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from gpusmote._utils.blocks import Segments, spans
 from gpusmote.backends import Array, HostArray, to_host
 from gpusmote.containers.columns import Column, factorized
 from gpusmote.containers.columns.numpy import ObjectColumn
-from gpusmote.containers.formats import Frame
+from gpusmote.containers.formats import ArrayFormat, Frame
 from gpusmote.containers.wrappers import Wrapper
+from gpusmote.core.targets import RealTargets
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _MISSING = "y has missing labels. Drop those rows, or give them a class."
 _MULTILABEL = (
     "Multilabel and multioutput targets are not supported. "
-    "A y with several columns must be one-hot: a single 1 in each row."
+    "A y with several columns must be one-hot: a single 1 in each row. "
+    "MLSMOTE takes any matrix of labels."
 )
 
 
@@ -46,14 +49,51 @@ class LabelRows:
             columns = [column.repeat(frame.home, counts, first) for column, first in pairs]
         return LabelRows(frame._replace(columns=columns), self.wrapper)
 
+    def numbers(self) -> Array:
+        """As a matrix, which is sparse if they are."""
+        columns = self.frame.columns
+        if not all((storage := c.storage()) and not storage.ticks_per_day for c in columns):
+            raise ValueError(
+                "y must hold numbers or booleans, not text, categories, times or lists. "
+                "For labels, scikit-learn's MultiLabelBinarizer makes a matrix."
+            )
+        if isinstance(self.frame.format, ArrayFormat):
+            array = columns[0].native
+            return array if array.ndim == 2 else array.reshape(-1, 1)
+        return self.frame.home.xp.stack([_numbers(column) for column in columns], axis=1)
+
+    def built(self, blocks: Sequence[Array], after: "LabelRows | None") -> "LabelRows":
+        """Blocks like ``numbers`` in this storage, following other labels if there are any."""
+        frame, home = self.frame, self.frame.home
+        with home.activate():
+            if not blocks:
+                return (after or self).take(home.xp.arange(len((after or self).frame.columns[0])))
+            stack = sparse.vstack if sparse.issparse(blocks[0]) else home.xp.concatenate
+            matrix, columns = stack([home.asarray(block) for block in blocks]), []
+            for at, like in enumerate(frame.columns):
+                is_whole = isinstance(frame.format, ArrayFormat) and like.native.ndim == 2
+                storage = like.storage()
+                assert storage is not None
+                new = like.build((matrix if is_whole else matrix[:, at]).astype(storage.dtype))
+                columns.append(after.frame.columns[at].append(new) if after else new)
+        return LabelRows(frame._replace(columns=columns), self.wrapper)
+
 
 class Labels:
     """``codes`` has one plain value per row, and ``keys`` the code of each class, ascending.
 
     ``names`` are the classes that the codes stand for, unless they are the labels themselves.
+    Where the classes only group the rows of another kind of y, that is in ``targets``.
     """
 
-    def __init__(self, rows: LabelRows, codes: Array, names: list[Any] | None) -> None:
+    def __init__(
+        self,
+        rows: LabelRows,
+        codes: Array,
+        names: list[Any] | None,
+        targets: RealTargets | None = None,
+    ) -> None:
+        self.targets = targets
         self.rows, self.home, self.codes, self.n_rows = rows, rows.frame.home, codes, len(codes)
         if not self.n_rows:
             raise ValueError("y is empty: there are no rows to resample.")
@@ -62,6 +102,13 @@ class Labels:
         if self.keys.dtype.kind in "fc" or names is not None:
             _check_classes(classes)
         self.counts: dict[Any, int] = dict(zip(classes, counts.tolist(), strict=True))
+
+    def take(self, rows: Array) -> "Labels":
+        """Of these rows, with only the classes that they have."""
+        codes, names = self.codes[rows], dict(zip(self.keys.tolist(), self.counts, strict=True))
+        present = self.home.count_labels(codes)[0].tolist()
+        targets = self.targets and self.targets._replace(values=self.targets.values[rows])
+        return Labels(self.rows.take(rows), codes, [names[key] for key in present], targets)
 
     def rows_of(self, classes: Sequence[Any]) -> tuple[Array, Segments]:
         """The rows of these classes, which may be absent: class by class, each ascending."""
@@ -164,5 +211,5 @@ def _check_classes(classes: list[Any]) -> None:
         if isinstance(label, float | np.floating) and not float(label).is_integer():
             raise ValueError(
                 f"Unknown label type: continuous. y has values such as {label}, "
-                "but oversampling needs class labels."
+                "but oversampling needs class labels. SMOTER takes a continuous target."
             )

@@ -33,6 +33,19 @@ def canonical(matrix: Any) -> Any:
     return rows
 
 
+class SparseRows(PlainColumn):
+    """A matrix as one column, whose cells are its rows."""
+
+    def __len__(self) -> int:
+        return int(self.native.shape[0])
+
+    def take(self, rows: HostArray) -> Column:
+        return SparseRows(self.native[rows])
+
+    def append(self, other: Self) -> Column:
+        return SparseRows(sparse.vstack([self.native, other.native], format="csr"))
+
+
 class SparseTable(Table):
     is_sparse = True
 

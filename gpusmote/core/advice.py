@@ -12,7 +12,6 @@ from gpusmote._utils.blocks import spaced
 from gpusmote.backends import Array, to_host
 from gpusmote.backends.protocol import PROBE_ROWS
 from gpusmote.core.context import Fit, Minority
-from gpusmote.core.job import Job
 from gpusmote.core.plans import CopyPlan, Plan
 
 MOST_NAMED = 3
@@ -40,12 +39,14 @@ def on_indexes(X: Any, y: Any) -> str | None:
 def on_fit(fit: Fit, plans: Sequence[Plan]) -> list[str]:
     if not plans:
         return []
-    found = _on_classes(fit.job, plans), _on_text(fit), _on_counter(fit), _on_repeats(fit, plans)
-    return [message for message in found if message]
+    found = _on_classes(fit, plans), _on_text(fit), _on_counter(fit), _on_repeats(fit, plans)
+    name, idle = type(fit.job.sampler).__name__, fit.job.sampler._idle_parameters()
+    notes = (f"{parameter} has no effect, since {name} {why}." for parameter, why in idle.items())
+    return [message for message in (*found, *notes) if message]
 
 
-def _on_classes(job: Job, plans: Sequence[Plan]) -> str | None:
-    sizes = job.counts.values()
+def _on_classes(fit: Fit, plans: Sequence[Plan]) -> str | None:
+    job, sizes = fit.job, () if fit.chunk.labels.targets else fit.job.counts.values()
     are_tiny = len(sizes) >= MANY_CLASSES and 4 * sum(size <= 2 for size in sizes) >= len(sizes)
     if are_tiny and all(isinstance(label, numbers.Real) for label in job.counts):
         return (

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import Any
 
 from sklearn.utils import InputTags, Tags, TargetTags
@@ -17,10 +17,19 @@ class Reads(IntEnum):
     TABLE = 3
 
 
+class Targets(StrEnum):
+    """What y holds."""
+
+    CLASSES = "class labels"
+    CONTINUOUS = "a continuous target"
+    MULTI_LABEL = "a label matrix"
+
+
 @dataclass(frozen=True)
 class Capabilities:
     reads: Reads = Reads.TABLE
     searches: Reads | None = None  # where it looks for exact neighbours, which a GPU repays
+    targets: Targets = Targets.CLASSES
     sparse: bool = False
     needs_numbers: bool = False  # it cannot work on a table of categories alone
     adds_rows: bool = True

@@ -17,6 +17,17 @@ from gpusmote.core.sampler import BaseSampler, OverSampler
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
+Step = TypeVar("Step", bound=BaseSampler)
+
+SHARED = (
+    "random_state",
+    "metric",
+    "categorical_features",
+    "continuous_features",
+    "device",
+    "n_jobs",
+)
+
 
 def _only_if(check: Callable[["Composite"], bool]) -> Callable[[Method], Method]:
     return cast(Callable[[Method], Method], available_if(check))
@@ -40,6 +51,7 @@ class Composite(Estimator, metaclass=ABCMeta):
         each = [step.capabilities for step in steps_of(self)]
         return Capabilities(
             max(can.reads for can in each),
+            targets=each[0].targets,
             sparse=all(can.sparse for can in each),
             needs_numbers=any(can.needs_numbers for can in each),
             adds_rows=any(can.adds_rows for can in each),
@@ -149,6 +161,15 @@ def steps_of(sampler: Sampler) -> list[BaseSampler]:
     if isinstance(sampler, BaseSampler):
         return [sampler]
     return [single for step in sampler._steps() for single in steps_of(step)]
+
+
+def inherit(step: Step, owner: Any) -> Step:
+    """Give the step each of the owner's shared settings that it leaves at its default."""
+    for name in (name for name in SHARED if hasattr(step, name) and hasattr(owner, name)):
+        own = getattr(step, name)
+        if own is None or (isinstance(own, str) and own in ("auto", "euclidean")):
+            step.set_params(**{name: getattr(owner, name)})
+    return step
 
 
 def _unfitted(sampler: BaseSampler) -> Any:

@@ -31,11 +31,11 @@ GPU_WORK = 2 * 10**11
 def fit(job: Job, chunk: Chunk, minorities: Minorities | None = None) -> Result:
     """``minorities`` are given where they were merged from summaries, and are not in the chunk."""
     sampler, (table, labels, row_numbers) = job.sampler, chunk
-    home, backend = table.home, backend_of(job, table)
+    home, backend, real = table.home, backend_of(job, table), labels.targets
 
     with stage("select rows"), labels.home.activate(), room_to_fit(labels.home):
         rows, sizes = labels.rows_of(job.minorities)
-        firsts = np.array(sizes.starts[:-1], np.int64)
+        firsts = np.array([] if real else sizes.starts[:-1], np.int64)
         at = labels.home.asarray(firsts) if len(firsts) > 1 else slice(len(firsts))
         examples = labels.rows.take(rows[at])
 
@@ -68,8 +68,10 @@ def fit(job: Job, chunk: Chunk, minorities: Minorities | None = None) -> Result:
         examples,
         minorities.rows,
         row_numbers,
+        real and real.for_plans(plans, rows, sizes),
     )
     attributes = {"sampling_strategy_": job.strategy, **by_class, **attributes}
+    attributes |= real.attributes if real else {}
     return Result(job.n_rows, kept, new, table.schema, backend, attributes, warnings)
 
 

@@ -23,7 +23,7 @@ from gpusmote.backends import Array, HostArray, to_host
 from gpusmote.containers.labels import Labels, sorted_order
 from gpusmote.containers.summary import ColumnSummary
 from gpusmote.containers.table import Table
-from gpusmote.core.capabilities import Reads
+from gpusmote.core.capabilities import Reads, Targets
 from gpusmote.core.parameters import check_parameters
 from gpusmote.core.random import Runs, key_from
 
@@ -57,9 +57,13 @@ def open_chunk(
 
     table = open_features(sampler, X, summary, meanwhile=count)
     labels = count()
+    require_paired(table, labels)
+    return Chunk(table, labels, row_numbers)
+
+
+def require_paired(table: Table, labels: Labels) -> None:
     if table.n_rows != labels.n_rows:
         raise ValueError(f"X has {table.n_rows} rows, but y has {labels.n_rows} labels.")
-    return Chunk(table, labels, row_numbers)
 
 
 def open_features(
@@ -92,6 +96,16 @@ def reads_in_chunks(sampler: "BaseSampler") -> Reads:
     """What must be brought together to fit the sampler, which is first checked."""
     check_parameters(sampler)
     kind = type(sampler)
+    if (targets := sampler.capabilities.targets) is not Targets.CLASSES:
+        raise ValueError(
+            f"{kind.__name__} takes {targets}, and data in chunks must have class labels. "
+            "Call sampler.fit_resample on the data in memory."
+        )
+    if any(map(callable, sampler._column_choice()[:2])):
+        raise ValueError(
+            "A function could choose other columns in each chunk. Give the columns themselves, "
+            "such as selector(X.head())."
+        )
     for name in ENTRY_POINTS:
         owner = next((base for base in kind.__mro__ if name in vars(base)), None)
         if owner and not owner.__module__.startswith("gpusmote."):
@@ -134,7 +148,10 @@ class Job:
         return cls.with_strategy(sampler, counts, sampler._resolve_strategy(counts, y))
 
     @classmethod
-    def with_strategy(cls, sampler: "BaseSampler", counts: Counts, strategy: Counts) -> "Job":
+    def with_strategy(
+        cls, sampler: "BaseSampler", counts: Counts, strategy: Counts, n_rows: int = 0
+    ) -> "Job":
+        """``n_rows`` is needed only where classes overlap."""
         added = strategy if sampler.capabilities.adds_rows else {}
         grows = [bool(added.get(label)) for label in counts]
         minorities, sizes = (
@@ -148,7 +165,15 @@ class Job:
         indices = list(compress(range(len(counts)), grows))
         runs = Runs(key, indices, [0] * len(new), new.sizes, slice(0, len(new)))
         job = cls(
-            sampler, key, counts, strategy, sum(counts.values()), minorities, sizes, new, runs
+            sampler,
+            key,
+            counts,
+            strategy,
+            n_rows or sum(counts.values()),
+            minorities,
+            sizes,
+            new,
+            runs,
         )
         sampler._check_size(job)
         return job

@@ -5,6 +5,7 @@ import math
 import numbers
 import re
 from collections.abc import Callable, Collection, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar, dataclass_transform
 
 import numpy as np
@@ -12,6 +13,18 @@ import numpy as np
 from gpusmote.core import docstrings, strategy
 
 Estimator = TypeVar("Estimator")
+
+IMBALANCED_LEARN_HOOKS = (
+    "_fit_resample",
+    "_make_samples",
+    "_generate_samples",
+    "_validate_estimator",
+    "_validate_column_types",
+    "_check_X_y",
+    "_in_danger_noise",
+    "_find_cluster_sparsity",
+    "_selection_dist_based",
+)
 
 
 class Rule(NamedTuple):
@@ -44,8 +57,18 @@ def estimator(cls: type[Estimator]) -> type[Estimator]:
 
 
 def check_parameters(instance: Any) -> None:
+    if hook := _foreign_hook(instance.__class__):
+        raise ValueError(
+            f"{type(instance).__name__} defines {hook}, a private method of imbalanced-learn that "
+            "gpusmote never calls. Override fit_resample, or subclass imbalanced-learn's sampler."
+        )
     for field in dataclasses.fields(instance):
         field.metadata["allowed"].check(field.name, getattr(instance, field.name))
+
+
+@lru_cache
+def _foreign_hook(kind: type) -> str | None:
+    return next((name for name in IMBALANCED_LEARN_HOOKS if hasattr(kind, name)), None)
 
 
 def _is_number(value: Any, kind: type = numbers.Real) -> bool:
@@ -91,11 +114,9 @@ DICT = Rule("a dict", lambda value: isinstance(value, Mapping))
 
 METRIC = one_of("euclidean", "cosine")
 NEIGHBORS = integer(1) | has_methods("kneighbors", "n_neighbors")
-SIZES = (
-    Rule("a float in (0, 1]", lambda value: _is_number(value) and 0 < value <= 1)
-    | DICT
-    | Rule("a callable", callable)
-)
+CALLABLE = Rule("a callable", callable)
+RATIO = Rule("a float in (0, 1]", lambda value: _is_number(value) and 0 < value <= 1)
+SIZES = RATIO | DICT | CALLABLE
 STRATEGY = one_of(*strategy.NAMES) | SIZES
 RANDOM_STATE = (
     NONE
@@ -109,8 +130,8 @@ _COLUMN_LIST = Rule(
     "a list of names, positions or booleans",
     lambda value: isinstance(value, Collection) and not isinstance(value, str | bytes),
 )
-COLUMNS = one_of("auto") | _COLUMN_LIST
-CONTINUOUS_COLUMNS = NONE | one_of("all") | _COLUMN_LIST
+COLUMNS = one_of("auto") | _COLUMN_LIST | CALLABLE
+CONTINUOUS_COLUMNS = NONE | one_of("all") | _COLUMN_LIST | CALLABLE
 DEVICE = Rule(
     "'auto', 'cpu', 'cuda' or 'cuda:N'",
     lambda value: isinstance(value, str) and bool(re.fullmatch(r"auto|cpu|cuda(:\d+)?", value)),

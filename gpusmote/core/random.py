@@ -29,6 +29,7 @@ class Purpose(IntEnum):
     FIT = 5
     PATTERNS = 6
     KEPT = 7
+    TARGETS = 9
 
 
 class Runs(NamedTuple):

@@ -19,6 +19,7 @@ from gpusmote.containers.wrappers import Wrapper
 from gpusmote.core.job import Chunk
 from gpusmote.core.plans import CopyPlan, Plan
 from gpusmote.core.random import Runs
+from gpusmote.core.targets import NewTargets
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +34,10 @@ class NewRows:
     plans: Sequence[Plan]
     layout: Layout | None  # None once the real rows have been dropped
     minorities: Segments
-    labels: LabelRows  # one of each minority
+    labels: LabelRows  # one of each minority, or none if there are ``targets``
     minority_rows: Array  # in the chunk that was fitted
     row_numbers: HostArray | None  # of that chunk, in the whole table
+    targets: NewTargets | None = None  # where y is not the class
 
     @property
     def n_rows(self) -> int:
@@ -64,6 +66,11 @@ class NewRows:
                 return self.wrapper.data(output.finish())
 
     def write_labels(self, rows: slice, after: LabelRows | None = None) -> Any:
+        if self.targets:
+            blocks = self._blocks(rows, lambda plan: plan.backend.block_rows(1, 128))
+            with stage("write labels"):
+                made = [self.targets.of(plan, runs) for plan, runs, _ in blocks]
+                return self.labels.built(made, after).container()
         counts, (covered, _, lengths) = [0] * len(self.classes), self.classes.overlap(rows)
         counts[covered] = lengths
         with stage("write labels"):
@@ -98,7 +105,8 @@ class NewRows:
 
     def without_rows(self) -> "NewRows":
         """With only what says which row each comes from."""
-        return replace(self, plans=[CopyPlan(plan.donors) for plan in self.plans], layout=None)
+        plans = [CopyPlan(plan.donors) for plan in self.plans]
+        return replace(self, plans=plans, layout=None, targets=None)
 
     def _layout(self) -> Layout:
         if self.layout is None:

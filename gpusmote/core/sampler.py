@@ -107,6 +107,10 @@ class BaseSampler(Estimator, metaclass=ABCMeta):
         """Only a sampler that keeps every row knows its output's size before the fit."""
         return nullcontext(table)
 
+    def _idle_parameters(self) -> dict[str, str]:
+        """Those that were given and can have no effect, each with the reason."""
+        return {}
+
     def _check_size(self, job: Job) -> None:
         """Refuse classes that are past the method's limit."""
 
@@ -122,9 +126,13 @@ class BaseSampler(Estimator, metaclass=ABCMeta):
 
     def _open(self, X: Any, y: Any) -> tuple[Job, Chunk]:
         check_parameters(self)
-        chunk = open_chunk(self, X, y)
+        opened = self._job_and_chunk(X, y)
         if message := advice.on_indexes(X, y):
             warn(message)
+        return opened
+
+    def _job_and_chunk(self, X: Any, y: Any) -> tuple[Job, Chunk]:
+        chunk = open_chunk(self, X, y)
         return Job.of(self, chunk.labels.counts, y), chunk
 
     def _show(self, result: Result, *, saves_rows: bool) -> None:

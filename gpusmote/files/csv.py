@@ -18,7 +18,13 @@ from gpusmote.files.type_inference import LIKE_A_NUMBER, CategoryInference, Type
 
 class CsvSource(Source):
     def __init__(
-        self, path: Path, target: str, categorical: Sequence[str], dialect: Dialect, said: Spelling
+        self,
+        path: Path,
+        target: str,
+        categorical: Sequence[str],
+        dialect: Dialect,
+        said: Spelling,
+        has_classes: bool = True,
     ) -> None:
         self.files, self.target = [path], target
         self.rows = CsvRows(path, dialect, target)
@@ -36,7 +42,11 @@ class CsvSource(Source):
             name: TypeInference(name, said, may_group_by_points=self.rows.separator == ";")
             for name in self.rows.names
         }
-        self.inferences[target] = CategoryInference(target, said._replace(placeholders=NO_LABEL))
+        self._classes = [target] if has_classes else []
+        if has_classes:
+            self.inferences[target] = CategoryInference(
+                target, said._replace(placeholders=NO_LABEL)
+            )
         for name in self.categorical:
             self.inferences[name] = CategoryInference(
                 name, said._replace(missing=(), placeholders=())
@@ -59,12 +69,12 @@ class CsvSource(Source):
             (name, parser.type if parser else pa.string()) for name, parser in concluded.items()
         )
         truths = [field.name for field in self.schema if field.type == pa.bool_()]
-        self.spelled_columns = [self.target, *truths]
+        self.spelled_columns = [*self._classes, *truths]
 
     def label_values(self, labels: pa.Array) -> pa.Array:
-        values = self.typed(self._plain(pa.table({self.target: labels})))[0]
-        for label in labels.filter(values.is_null().combine_chunks()).to_pylist():
-            if label and label.strip():
+        values = self.typed(self._plain(pa.table({self.target: labels})))[0].combine_chunks()
+        for label in labels.filter(values.is_null()).to_pylist():
+            if self._classes and label and label.strip():
                 raise ValueError(
                     f"Column {self.target!r} has {label!r}, which means no label. Remove those "
                     f"rows, or pass --categorical {self.target!r} if it is a class."

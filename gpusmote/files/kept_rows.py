@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from gpusmote.backends import HostArray
-from gpusmote.containers import open_labels, take_rows
+from gpusmote.containers import take_rows
 from gpusmote.containers.labels import Labels
 from gpusmote.core.job import Counts, Job
 from gpusmote.core.sampler import BaseSampler
+from gpusmote.files.rare_ranges import RareRanges
 from gpusmote.files.source import Source
 from gpusmote.files.target import Target
 from gpusmote.samplers.under.random import Selection
@@ -23,7 +24,11 @@ class KeptRows:
     """``as_text`` says that they are bound for a text file, and so stay as they are stored."""
 
     def __init__(
-        self, cuts: Sequence[BaseSampler], source: Source, target: Target, as_text: bool
+        self,
+        cuts: Sequence[BaseSampler],
+        source: Source,
+        target: Target | RareRanges,
+        as_text: bool,
     ) -> None:
         self.source, self.target, self.as_text = source, target, as_text
         self.counts: Counts = target.counts
@@ -37,7 +42,7 @@ class KeptRows:
         read: Counter[Any] = Counter()
         befores = [Counter[Any]() for _ in self._selections]
         for table in map(self.target.relabelled, self.source.batches()):
-            labels, numbers = self._labels(table), read.total() + np.arange(len(table))
+            labels = self._labels(table, numbers := read.total() + np.arange(len(table)))
             read.update(labels.counts)
             if any(read[label] > self.target.counts.get(label, 0) for label in labels.counts):
                 break
@@ -47,14 +52,16 @@ class KeptRows:
                 if not len(rows):
                     break
                 table, numbers = take(table, rows), numbers[rows]
-                labels = self._labels(table)
+                labels = self._labels(table, numbers)
             else:
                 yield table if self.as_text else self.source.typed(table), numbers, labels
         if read != Counter(self.target.counts):
             raise ValueError("The input changed while it was being read.")
 
-    def _labels(self, stored: pa.Table) -> Labels:
-        return open_labels(self.source.typed(stored.select([self.source.target]))[0], 1)
+    def _labels(self, stored: pa.Table, numbers: HostArray) -> Labels:
+        return self.target.labels(
+            self.source.typed(stored.select([self.source.target]))[0], numbers
+        )
 
 
 def take(table: pa.Table, rows: HostArray) -> pa.Table:

@@ -15,7 +15,7 @@ from gpusmote.containers.summary import ColumnSummary
 from gpusmote.core.capabilities import Reads
 from gpusmote.core.composite import Sampler
 from gpusmote.core.fit import fit
-from gpusmote.core.job import Job, open_chunk, reads_in_chunks, summarise
+from gpusmote.core.job import Chunk, Job, open_features, reads_in_chunks, summarise
 from gpusmote.core.result import Result
 from gpusmote.core.sampler import BaseSampler
 from gpusmote.files.kept_rows import Batch, KeptRows, take
@@ -114,7 +114,9 @@ class Growing(Resampling):
         held, row_numbers = pa.concat_tables(self._held), np.concatenate(self._row_numbers)
         self._held.clear()
         X, y = self._features_and_labels(held)
-        self.result = fit(self.job, open_chunk(self.job.sampler, X, y, self._summary, row_numbers))
+        target, numbers = self.kept.target, np.concatenate(self._input_numbers)
+        table, labels = open_features(self.job.sampler, X, self._summary), target.labels(y, numbers)
+        self.result = fit(self.job, Chunk(table, labels, row_numbers))
         self.fitted = self.job.sampler, self.result
         for message in self.result.warnings:
             warn(message)

@@ -10,7 +10,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gpusmote.backends import HostArray
 from gpusmote.containers import open_labels
+from gpusmote.containers.labels import Labels
 from gpusmote.core.job import merge_counts
 from gpusmote.files.source import Source, with_column
 
@@ -45,6 +47,10 @@ class Target:
         target = self._source.target
         return with_column(table, target, self._merged(table[target])) if self._renamed else table
 
+    def labels(self, y: pa.ChunkedArray, numbers: HostArray) -> Labels:
+        """Of these rows of the input, given their cells of the target column."""
+        return open_labels(y, 1)
+
     def _count(self, advance: Callable[[int], None]) -> tuple[pa.Array, list[int], list[int]]:
         """The distinct labels as they are stored, with the number of each and its first row."""
         distinct, sizes, first_rows, n_rows = None, Counter[int](), list[int](), 0
@@ -54,7 +60,8 @@ class Target:
             if len(distinct) > MOST_CLASSES:
                 raise ValueError(
                     f"Column {self._source.target!r} has more than {MOST_CLASSES:,} distinct "
-                    "values. --target must name a column of class labels."
+                    "values. --target must name a column of class labels, or else pass "
+                    "--method smoter."
                 )
             if len(new := distinct[len(first_rows) :]):
                 first_rows += [n_rows + row for row in pc.index_in(new, labels).to_pylist()]

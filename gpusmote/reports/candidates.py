@@ -7,7 +7,7 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
 
-from gpusmote.classifier import ResampledClassifier
+from gpusmote.models import ResampledClassifier
 from gpusmote.samplers.over.crossover import CrossoverSMOTE
 from gpusmote.samplers.over.leaf import LeafSMOTE
 from gpusmote.samplers.over.smote import SMOTE

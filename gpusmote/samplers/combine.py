@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 
 from gpusmote._utils.warnings import warn
 from gpusmote.core import parameters
-from gpusmote.core.composite import Composite, Sampler
+from gpusmote.core.composite import Composite, Sampler, inherit
 from gpusmote.core.parameters import NONE, Rule, check_parameters, estimator, parameter
 from gpusmote.core.random import RandomState
 from gpusmote.core.sampler import BaseSampler, OverSampler
@@ -18,14 +18,6 @@ from gpusmote.samplers.under.base import CleaningSampler
 from gpusmote.samplers.under.editing import EditedNearestNeighbours
 from gpusmote.samplers.under.tomek import TomekLinks
 
-SHARED = (
-    "random_state",
-    "metric",
-    "categorical_features",
-    "continuous_features",
-    "device",
-    "n_jobs",
-)
 STEP = Rule("a gpusmote sampler", lambda value: isinstance(value, Sampler))
 OVER_SAMPLER = Rule("a gpusmote over-sampler", lambda value: isinstance(value, OverSampler))
 CLEANER = Rule("a gpusmote cleaning method", lambda value: isinstance(value, CleaningSampler))
@@ -145,12 +137,7 @@ class OverThenClean(Composite):
             clone(self.smote or SMOTE(sampling_strategy=self.sampling_strategy)),
             clone(cleaner),
         ]
-        for name in SHARED:
-            for step in (step for step in steps if hasattr(step, name)):
-                own = getattr(step, name)
-                if own is None or (isinstance(own, str) and own in ("auto", "euclidean")):
-                    step.set_params(**{name: getattr(self, name)})
-        return steps
+        return [inherit(step, self) for step in steps]
 
     def _show(self, steps: list[Any]) -> None:
         super()._show(steps)

@@ -14,6 +14,8 @@ from gpusmote.samplers.over.nominal import SMOTEN, SMOTENC
 from gpusmote.samplers.over.rough_set import SMOTERSB
 from gpusmote.samplers.over.safe_level import LNSMOTE, SafeLevelSMOTE
 from gpusmote.samplers.over.smote import SMOTE, SMOTESF, FarthestSMOTE
+from gpusmote.samplers.targets.multi_label import MLSMOTE
+from gpusmote.samplers.targets.regression import SMOTER
 from gpusmote.samplers.under.editing import (
     AllKNN,
     EditedNearestNeighbours,
@@ -44,6 +46,8 @@ SAMPLERS: dict[str, type[Sampler]] = {
     "rsb": SMOTERSB,
     "sf": SMOTESF,
     "asuwo": ASUWO,
+    "smoter": SMOTER,
+    "mlsmote": MLSMOTE,
     "random-under": RandomUnderSampler,
     "near-miss": NearMiss,
     "tomek": TomekLinks,

@@ -10,7 +10,7 @@ import pytest
 
 import gpusmote
 from gpusmote.files import resampling
-from gpusmote.samplers.registry import SAMPLERS as METHODS
+from tests.catalogue import FOR_CLASSES as METHODS
 from tests.cli.tables import in_memory, mixed_table
 
 TABLE = mixed_table()

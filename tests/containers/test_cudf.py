@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
-from gpusmote import FastSMOTE, ResampledClassifier
+from gpusmote import MLSMOTE, SMOTER, FastSMOTE, ResampledClassifier
 from tests.catalogue import DROPPING, imbalanced, same_bits, samplers
 from tests.emulator import ledger
 
@@ -201,3 +201,14 @@ def test_dropping_rows_keeps_those_that_pandas_does(cudf, sampler):
     expected, _ = clone(sampler).fit_resample(X, y)
     X_res, _ = clone(sampler).fit_resample(cudf.from_pandas(X), cudf.from_pandas(y))
     assert_same(X_res, expected, exact=not sampler.capabilities.adds_rows)
+
+
+@pytest.mark.parametrize("kind", [SMOTER, MLSMOTE])
+def test_continuous_targets_and_label_matrices(cudf, kind):
+    X = pd.DataFrame(np.random.default_rng(0).standard_t(2, (200, 3)), columns=list("abc"))
+    y = X.a.rename("price") if kind is SMOTER else X > [0, 1, 2]
+    found = kind(random_state=0).fit_resample(cudf.from_pandas(X), cudf.from_pandas(y))[1]
+    expected = kind(random_state=0).fit_resample(X, y)[1]
+    pairs = [(found, expected)] if kind is SMOTER else [(s, expected[n]) for n, s in found.items()]
+    for column, wanted in pairs:
+        np.testing.assert_allclose(column.to_pandas().astype(float), wanted.astype(float))

@@ -55,6 +55,10 @@ class GeometricSMOTE(NeighborSampler):
 
     capabilities = replace(IN_TABLE, sparse=False, stays_in_class_range=False)
 
+    def _idle_parameters(self) -> dict[str, str]:
+        is_idle = self.selection_strategy == "majority" and self.k_neighbors != 5
+        return {"k_neighbors": "with 'majority' uses one row of another class"} if is_idle else {}
+
     def _plan(self, around: Neighborhood) -> Plan:
         minority, k = around.minority, self.k_neighbors
         if self.selection_strategy == "minority":

@@ -57,6 +57,10 @@ class RandomOverSampler(OverSampler):
         choice = super()._column_choice()
         return choice._replace(continuous="all") if self.shrinkage is None else choice  # no scan
 
+    def _idle_parameters(self) -> dict[str, str]:
+        is_idle = self.shrinkage is None and not isinstance(self.continuous_features, str | None)
+        return {"continuous_features": "copies rows unless it has a shrinkage"} if is_idle else {}
+
     def _column_kinds(self, schema: Schema) -> list[str]:
         return ["copied"] * schema.n_columns if self.shrinkage is None else schema.kinds()
 

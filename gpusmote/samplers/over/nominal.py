@@ -21,7 +21,7 @@ from gpusmote.core.parameters import (
 )
 from gpusmote.core.plans import CopyPlan, Plan
 from gpusmote.core.sampler import OverSampler
-from gpusmote.neighbors.index import NeighborIndex, Neighbors, count_of
+from gpusmote.neighbors.index import NeighborIndex, Neighbors
 from gpusmote.neighbors.space import deviations, typical, with_codes
 from gpusmote.samplers.over.neighborhood import (
     IN_CLASS,
@@ -46,7 +46,8 @@ class SMOTENC(OverSampler):
     categorical_encoder : estimator or None, default=None
         Accepted as in imbalanced-learn, and not needed: categories are never one-hot encoded.
     k_neighbors : int or estimator, default=5
-        Of an estimator, only ``n_neighbors`` is used.
+        Where X has categories, an estimator gives only its ``n_neighbors``, and one that asks for
+        a metric is refused.
 
     References
     ----------
@@ -76,11 +77,8 @@ class SMOTENC(OverSampler):
         minority, xp, schema = around.minority, around.xp, around.minority.schema
         donors = around.donors(self.k_neighbors)
         if not len(schema.categories):
-            return (
-                around.smote(count_of(self.k_neighbors))
-                if len(schema.numeric)
-                else CopyPlan(donors)
-            )
+            return around.smote(self.k_neighbors) if len(schema.numeric) else CopyPlan(donors)
+        _refuse_other_metrics(self, self.k_neighbors)
         codes = minority.fit.category_codes(minority.rows)
         points, spread = codes.astype(np.float64), 1.0
         if len(schema.measured):
@@ -110,7 +108,7 @@ class SMOTEN(OverSampler):
     categorical_encoder : estimator or None, default=None
         Accepted as in imbalanced-learn, and not needed.
     k_neighbors : int or estimator, default=5
-        Of an estimator, only ``n_neighbors`` is used.
+        An estimator gives only its ``n_neighbors``, and one that asks for a metric is refused.
 
     References
     ----------
@@ -132,7 +130,12 @@ class SMOTEN(OverSampler):
     def _column_choice(self) -> ColumnChoice:
         return ColumnChoice(categorical="all")
 
+    def _idle_parameters(self) -> dict[str, str]:
+        is_named = not isinstance(self.continuous_features, str | None)
+        return {"continuous_features": "treats every column as a category"} if is_named else {}
+
     def _resample(self, fit: Fit) -> Outcome:
+        _refuse_other_metrics(self, self.k_neighbors, "precomputed")
         codes = fit.category_codes()
         shares = ClassShares(fit, codes)
         return Outcome([self._plan(Neighborhood(m), codes[m.rows], shares) for m in fit])
@@ -145,6 +148,20 @@ class SMOTEN(OverSampler):
         near = around.for_drawn(donors, lambda at: index.nearest(at, k))
         voters = xp.hstack([xp.arange(len(codes))[:, None], near])
         return CopyPlan(donors, votes=_vote(around.backend, codes, voters))
+
+
+def _refuse_other_metrics(sampler: OverSampler, neighbors: Neighbors, *harmless: str) -> None:
+    """An estimator that asks for none in particular only gives the number of neighbours."""
+    metric, p = getattr(neighbors, "metric", "euclidean"), getattr(neighbors, "p", 2)
+    is_plain = metric in ("euclidean", "sqeuclidean", "l2", *harmless) or (metric, p) == (
+        "minkowski",
+        2,
+    )
+    if not is_plain or getattr(neighbors, "metric_params", None):
+        raise ValueError(
+            f"{type(sampler).__name__} has its own distance between categories, and cannot use the "
+            f"metric of {neighbors!r}. Give k_neighbors as a number, or use SMOTE."
+        )
 
 
 class ClassShares:

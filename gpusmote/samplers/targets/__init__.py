@@ -1,0 +1,1 @@
+"""Over-samplers for targets that are not one class a row."""
