@@ -67,7 +67,8 @@ class LabelRows:
         frame, home = self.frame, self.frame.home
         with home.activate():
             if not blocks:
-                return (after or self).take(home.xp.arange(len((after or self).frame.columns[0])))
+                frame = after.frame if after else frame
+                return LabelRows(frame.take(home.xp.arange(len(frame.columns[0]))), self.wrapper)
             stack = sparse.vstack if sparse.issparse(blocks[0]) else home.xp.concatenate
             matrix, columns = stack([home.asarray(block) for block in blocks]), []
             for at, like in enumerate(frame.columns):

@@ -23,7 +23,7 @@ from gpusmote.backends import Array, HostArray, to_host
 from gpusmote.containers.labels import Labels, sorted_order
 from gpusmote.containers.summary import ColumnSummary
 from gpusmote.containers.table import Table
-from gpusmote.core.capabilities import Reads, Targets
+from gpusmote.core.capabilities import Reads
 from gpusmote.core.parameters import check_parameters
 from gpusmote.core.random import Runs, key_from
 
@@ -96,16 +96,6 @@ def reads_in_chunks(sampler: "BaseSampler") -> Reads:
     """What must be brought together to fit the sampler, which is first checked."""
     check_parameters(sampler)
     kind = type(sampler)
-    if (targets := sampler.capabilities.targets) is not Targets.CLASSES:
-        raise ValueError(
-            f"{kind.__name__} takes {targets}, and data in chunks must have class labels. "
-            "Call sampler.fit_resample on the data in memory."
-        )
-    if any(map(callable, sampler._column_choice()[:2])):
-        raise ValueError(
-            "A function could choose other columns in each chunk. Give the columns themselves, "
-            "such as selector(X.head())."
-        )
     for name in ENTRY_POINTS:
         owner = next((base for base in kind.__mro__ if name in vars(base)), None)
         if owner and not owner.__module__.startswith("gpusmote."):

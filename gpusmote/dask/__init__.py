@@ -7,7 +7,7 @@ from sklearn.base import clone
 
 from gpusmote._utils.blocks import spans
 from gpusmote._utils.warnings import warn
-from gpusmote.core.capabilities import Reads
+from gpusmote.core.capabilities import Reads, Targets
 from gpusmote.core.composite import Sampler, steps_of
 from gpusmote.core.job import Job, merge_counts, reads_in_chunks
 from gpusmote.core.parameters import NONE, integer, number
@@ -100,7 +100,18 @@ def _resample(
 
 
 def _reads(sampler: BaseSampler) -> Reads:
-    if (reads := reads_in_chunks(sampler)) is Reads.TABLE:
+    reads = reads_in_chunks(sampler)
+    if (targets := sampler.capabilities.targets) is not Targets.CLASSES:
+        raise ValueError(
+            f"{type(sampler).__name__} takes {targets}, and on Dask y must have class labels. "
+            "Call sampler.fit_resample(X.compute(), y.compute())."
+        )
+    if any(map(callable, sampler._column_choice())):
+        raise ValueError(
+            "A function could choose other columns in each partition. Give the columns themselves, "
+            "such as selector(X.head())."
+        )
+    if reads is Reads.TABLE:
         raise ValueError(
             f"{type(sampler).__name__} compares the class with every row of the table, so one "
             "machine would have to hold them all. Use a method that does not, such as FastSMOTE, "

@@ -27,6 +27,7 @@ OTHER_VALUES = {
     "n_bins": 3,
     "n_rivals": 9,
     "keep_together": [[0, 1]],
+    "metric": "cosine",
     "gap": "feature",
     "kind": "borderline-2",
     "shrinkage": 1.0,

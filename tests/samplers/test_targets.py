@@ -18,6 +18,7 @@ from gpusmote import (
     CrossoverSMOTE,
     LeafSMOTE,
     RandomOverSampler,
+    balanced_batches,
 )
 from gpusmote.core.capabilities import Reads
 from tests.catalogue import same_bits, samplers
@@ -282,6 +283,31 @@ def test_any_range_of_rows_in_any_place(place, kind, data, inner, monkeypatch):
     batches = pickle.loads(pickle.dumps(sampler)).iter_samples(37)
     for found, expected in zip(zip(*batches, strict=True), (X_res, y_res), strict=True):
         np.testing.assert_allclose(np.concatenate(list(map(place.get, found))), expected[300:])
+
+
+@both
+@pytest.mark.parametrize("wrap", [np.asarray, np.ndarray.tolist])
+def test_batches_pair_fresh_rows_with_their_targets(kind, data, wrap):
+    X, y = data()
+    y = y if kind is SMOTER else X > [0, 0, 1.5]
+    batches = balanced_batches(kind(), X, wrap(y), batch_size=64, random_state=0)
+    epochs = [list(map(np.concatenate, zip(*batches, strict=True))) for _ in range(2)]
+    for rows, targets in epochs:
+        assert len(rows) == len(kind().fit_resample(X, y)[1])
+        is_right = (
+            np.isclose(rows @ WEIGHTS, targets)
+            if kind is SMOTER
+            else (rows[:, 2] > 1.5) == targets[:, 2]
+        )
+        assert is_right.all()
+    assert set(epochs[0][0][:, 0]) & set(epochs[1][0][:, 0]) == set(X[:, 0])
+
+
+@both
+def test_the_metric_reaches_the_default_sampler(kind, data):
+    samplers = kind(metric="cosine"), kind(SMOTE(metric="cosine")), kind()
+    own, given, plain = (s.set_params(random_state=0).fit(*data()).parents() for s in samplers)
+    assert same_bits(own, given) and not same_bits(own, plain)
 
 
 @both

@@ -13,7 +13,15 @@ from gpusmote.core.capabilities import Capabilities, Targets
 from gpusmote.core.composite import inherit
 from gpusmote.core.context import Fit, Outcome
 from gpusmote.core.job import Chunk, Job, open_features, require_paired
-from gpusmote.core.parameters import NEIGHBORS, NONE, Rule, check_parameters, estimator, parameter
+from gpusmote.core.parameters import (
+    METRIC,
+    NEIGHBORS,
+    NONE,
+    Rule,
+    check_parameters,
+    estimator,
+    parameter,
+)
 from gpusmote.core.sampler import OverSampler
 from gpusmote.neighbors.index import Neighbors
 from gpusmote.samplers.over.smote import SMOTE
@@ -28,6 +36,7 @@ FOR_CLASSES = Rule(
 class TargetSampler(OverSampler):
     sampler: Any = parameter(default=None, allowed=NONE | FOR_CLASSES, kw_only=False)
     k_neighbors: Neighbors = parameter(default=5, allowed=NEIGHBORS)
+    metric: str = parameter(default="euclidean", allowed=METRIC)
 
     _targets: ClassVar[Targets]
 
@@ -47,6 +56,7 @@ class TargetSampler(OverSampler):
             return inherit(SMOTE(k_neighbors=self.k_neighbors), self)
         for owner, name, default, other in (
             (self, "k_neighbors", 5, self.sampler),
+            (self, "metric", "euclidean", self.sampler),
             (self.sampler, "sampling_strategy", "auto", self),
         ):
             if getattr(owner, name) != default:
