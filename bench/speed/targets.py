@@ -55,7 +55,7 @@ def main(arguments=None):
 
     report.print_table(["Sampler", "Rows", "Time", "CPU time"], rows())
     report.print_targets(
-        [report.ratio_target("SMOTER against smogn", peer[0] / ours[0], at_least=50)]
+        [report.ratio_target("smogn's CPU time over SMOTER's", peer[1] / ours[1], at_least=50)]
     )
 
 
