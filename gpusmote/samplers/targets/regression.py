@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from gpusmote.backends import Array, Backend, to_host
-from gpusmote.containers.decoding import round_at_random
+from gpusmote.backends.casting import round_at_random
 from gpusmote.containers.labels import LabelRows, Labels
 from gpusmote.core.capabilities import Targets
 from gpusmote.core.job import Counts
