@@ -314,7 +314,7 @@ def test_the_peer_breaks_ties_at_random_in_smotenc_and_by_order_in_smoten():
     ("name", "encoder"), [("SMOTENC", OneHotEncoder), ("SMOTEN", OrdinalEncoder)]
 )
 def test_votes_use_no_encoder_and_only_the_count_of_a_search(name, encoder):
-    table, search = (X * 2).round(), NearestNeighbors(n_neighbors=4, metric="no such metric")
+    table, search = (X * 2).round(), NearestNeighbors(n_neighbors=4, algorithm="no such search")
     given = ours(name, categorical_encoder=encoder(categories="no such value"), k_neighbors=search)
     assert same_bits(new(given, table), new(ours(name, k_neighbors=3), table))
 

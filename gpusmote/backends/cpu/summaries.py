@@ -68,4 +68,7 @@ def _of_block(block: HostArray) -> ValueSummary:
 
 
 def _has_fraction(block: HostArray) -> Array:
-    return reduce_by_column(np.logical_or, np.floor(block) < block)
+    is_fraction = np.floor(block) < block
+    if not is_fraction.any():  # far quicker to learn of the block than of each column
+        return np.zeros(block.shape[1], bool)
+    return reduce_by_column(np.logical_or, is_fraction)
