@@ -26,6 +26,7 @@ FULLEST_SHARE = 0.05  # of a dense matrix's cells. Above it, dense products are 
 DIRECT_COLUMNS = 4
 SPARE = 4  # shortlisted beyond k
 TILE_POINTS, TILE_QUERIES = 2**14, 64
+LEAST_TILE_PAIRS = 2**19  # a smaller tile is mostly SciPy's overhead
 TIE = 2.0**-36  # squared distances this close, in proportion, may count as equal
 
 
@@ -61,7 +62,7 @@ def _shortlist(scores: ExpandedScores, length: int) -> tuple[HostArray, HostArra
     n_points, n_queries = search.points.shape[0], search.queries.shape[0]
     best = np.zeros((n_queries, length), np.int64)
     best_scores = np.full(best.shape, np.inf)
-    strips, done = spans(n_queries, TILE_QUERIES), count(1)
+    strips, done = spans(n_queries, max(TILE_QUERIES, LEAST_TILE_PAIRS // n_points)), count(1)
     n_blocks = -(-n_points // TILE_POINTS)
 
     def scan_tile(prepared: Any, first_point: int, queries: slice) -> None:
