@@ -1,9 +1,9 @@
 """Oversampling of imbalanced data, on the GPU or the CPU."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from gpusmote.batches import balanced_batches
-from gpusmote.models import ResampledClassifier, ResampledRegressor
-from gpusmote.reports.audit import audit
-from gpusmote.reports.compare import compare
 from gpusmote.samplers.combine import SMOTEENN, Chain, SMOTETomek
 from gpusmote.samplers.over.asuwo import ASUWO
 from gpusmote.samplers.over.borderline import ADASYN, SVMSMOTE, BorderlineSMOTE
@@ -28,6 +28,28 @@ from gpusmote.samplers.under.near_miss import NearMiss
 from gpusmote.samplers.under.neighborhood import NeighbourhoodCleaningRule
 from gpusmote.samplers.under.random import RandomUnderSampler
 from gpusmote.samplers.under.tomek import TomekLinks
+
+if TYPE_CHECKING:
+    from gpusmote.models import ResampledClassifier, ResampledRegressor
+    from gpusmote.reports.audit import audit
+    from gpusmote.reports.compare import compare
+else:
+    # These load scikit-learn's metrics and model selection, which would double the import's time.
+    _ON_FIRST_USE = {
+        "ResampledClassifier": "gpusmote.models",
+        "ResampledRegressor": "gpusmote.models",
+        "audit": "gpusmote.reports.audit",
+        "compare": "gpusmote.reports.compare",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _ON_FIRST_USE:
+            raise AttributeError(f"module 'gpusmote' has no attribute {name!r}")
+        return getattr(import_module(_ON_FIRST_USE[name]), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *_ON_FIRST_USE]
+
 
 __version__ = "0.1.0"
 

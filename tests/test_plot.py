@@ -49,9 +49,11 @@ def assert_same_points(ax, expected):
         np.testing.assert_allclose(points(ax)[label], drawn, atol=1e-9)
 
 
-def test_importing_the_package_leaves_matplotlib_alone():
+def test_importing_the_package_leaves_slow_libraries_alone():
     code = (
-        "import sys, gpusmote; assert 'matplotlib' not in sys.modules;"
+        "import sys, gpusmote;"
+        "assert not {'matplotlib', 'sklearn.metrics', 'sklearn.pipeline'} & set(sys.modules);"
+        "assert set(gpusmote.__all__) <= set(dir(gpusmote)) and gpusmote.compare;"
         "from gpusmote import plot; assert plot.scatter"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

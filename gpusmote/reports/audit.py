@@ -18,6 +18,7 @@ from gpusmote.core.sampler import OverSampler
 from gpusmote.reports.findings import Audit
 from gpusmote.reports.matrix import as_matrix, for_trees
 from gpusmote.samplers.over.crossover.links import order_rules
+from gpusmote.samplers.targets.base import TargetSampler
 
 MOST_COLUMNS = 300
 FEWEST_NEW_ROWS = 2000
@@ -61,6 +62,11 @@ def audit(
     parameters.RANDOM_STATE.check("random_state", random_state)
     if not hasattr(sampler, "fit_resample") or isinstance(sampler, type):
         raise ValueError(f"sampler must be a sampler, such as SMOTE(). Got {sampler!r}.")
+    if isinstance(sampler, TargetSampler):
+        raise ValueError(
+            f"audit compares rows class by class, and {type(sampler).__name__} takes no classes. "
+            "Audit its sampler instead, with y true for the rare rows."
+        )
     rng, labels = np.random.default_rng(key_from(random_state)), open_labels(y, None)
     sampler, sample = clone(sampler), _sample(labels, max_rows, rng)
     largest = max(labels.counts, key=labels.counts.__getitem__)

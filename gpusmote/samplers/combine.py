@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 from sklearn.base import clone
-from sklearn.pipeline import make_pipeline
 
 from gpusmote._utils.warnings import warn
 from gpusmote.core import parameters
@@ -91,6 +90,8 @@ class Chain(Composite):
         return self
 
     def _named(self) -> dict[str, Any]:
+        from sklearn.pipeline import make_pipeline  # slow to import
+
         return dict(make_pipeline(*self.samplers).steps)
 
     def __sklearn_clone__(self) -> Self:

@@ -4,7 +4,7 @@ import pytest
 from scipy import sparse, stats
 
 import gpusmote
-from gpusmote import NDO, SMOTE, CrossoverSMOTE, FastSMOTE, RandomOverSampler, audit
+from gpusmote import NDO, SMOTE, SMOTER, CrossoverSMOTE, FastSMOTE, RandomOverSampler, audit
 from gpusmote.reports.audit import _distance
 
 rng, N = np.random.default_rng(0), 3000
@@ -84,3 +84,9 @@ def test_too_little_to_judge():
     for sampler in (gpusmote.RandomUnderSampler(), SMOTE(sampling_strategy={})):
         with pytest.raises(ValueError, match="nothing to audit"):
             audit(sampler, X, y)
+
+
+def test_a_sampler_of_other_targets_is_refused_with_the_way_out():
+    X = np.random.default_rng(0).lognormal(size=(200, 2))
+    with pytest.raises(ValueError, match="SMOTER takes no classes"):
+        audit(SMOTER(), X, X[:, 0])
