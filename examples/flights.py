@@ -13,7 +13,7 @@ from sklearn import metrics
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import GroupKFold
 
-from gpusmote import SMOTE, FastSMOTE, RandomOverSampler, ResampledClassifier
+from gpusmote import SMOTE, CrossoverSMOTE, FastSMOTE, RandomOverSampler, ResampledClassifier
 
 LATE_MINUTES = 60
 CATEGORIES = ["carrier", "origin", "dest"]
@@ -41,7 +41,7 @@ def models(seed, folds):
 
     yield "No resampling", trees()
     yield "Class weights", trees(class_weight="balanced")
-    for sampler in (RandomOverSampler, SMOTE, FastSMOTE):
+    for sampler in (RandomOverSampler, CrossoverSMOTE, SMOTE, FastSMOTE):
         yield sampler.__name__, ResampledClassifier(sampler(random_state=seed), trees())
     resampled = ResampledClassifier(SMOTE(random_state=seed), trees())
     yield "SMOTE, calibrated", CalibratedClassifierCV(resampled, cv=folds)
