@@ -69,7 +69,7 @@ cupy = _module(
     random=_module("cupy.random", default_rng=random.default_rng),
     cuda=_module(
         "cupy.cuda",
-        alloc_pinned_memory=bytearray,
+        alloc_pinned_memory=lambda size: bytearray(size),
         Device=devices.Device,
         Event=devices.Event,
         Stream=devices.Stream,
