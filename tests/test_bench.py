@@ -100,6 +100,7 @@ SOME_SAMPLERS = ("FastSMOTE", "CrossoverSMOTE", "SMOTENC", "RandomUnderSampler",
 )
 def test_a_trial_run_checks_its_results_and_ends(name, options, last_row, capsys):
     pytest.importorskip("imblearn")
+    pytest.importorskip("torch")
     import_module(f"bench.speed.{name}").main(["--small", *options])
     assert capsys.readouterr().out.strip().splitlines()[-1].startswith(f"| {last_row}")
 

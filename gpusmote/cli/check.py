@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 import gpusmote
-from gpusmote.backends import to_host
+from gpusmote.backends import HostArray, to_host
 from gpusmote.backends.cpu.threads import thread_count
 from gpusmote.backends.cuda import CudaBackend, device
+from gpusmote.backends.cuda.rows import COPIED_PER_BLOCK
 from gpusmote.cli import EXTRA
 from gpusmote.cli.arguments import install_command
 from gpusmote.core.parameters import DEVICE
@@ -24,7 +25,7 @@ TOLERANCE = 1e-4  # normal deviates are float32 even in a float64 table
 CLASS_SIZES = (150, 80)  # the smaller is more than one of LeafSMOTE's leaves
 WIDTH = 12  # enough for the neighbour search to filter by bounds
 
-# Between them, these launch every kernel that a sampler uses. Those marked must agree bit for bit.
+# With _other_tables, these launch every kernel in use. Those marked must agree bit for bit.
 CASES: list[tuple[Callable[..., BaseSampler], bool]] = [
     (gpusmote.FastSMOTE, True),
     (gpusmote.RandomOverSampler, True),
@@ -61,7 +62,11 @@ def run(options: Namespace) -> int:
         return int(options.device.startswith("cuda"))
     _report("Device", _describe(backend))
 
-    agreements = [_compare(backend, make, is_exact) for make, is_exact in CASES]
+    y = np.repeat([0, 1], CLASS_SIZES)
+    X = np.random.default_rng(0).normal(size=(len(y), WIDTH)) + y[:, None]
+    agreements = [_compare(backend, make.__name__, make, exact, X, y) for make, exact in CASES]
+    for name, arrays in _other_tables(X, y).items():
+        agreements.append(_compare(backend, name, gpusmote.FastSMOTE, True, *arrays))
     if not all(agreements):
         raise ValueError(f"The kernels give wrong results on {backend.name}. Use --device cpu.")
     print(f"\nThe kernels compile on {backend.name}, and agree with NumPy.")
@@ -107,10 +112,24 @@ def _describe(backend: CudaBackend) -> str:
     )
 
 
-def _compare(backend: CudaBackend, make: Callable[..., BaseSampler], is_exact: bool) -> bool:
-    y = np.repeat([0, 1], CLASS_SIZES)
-    X = np.random.default_rng(0).normal(size=(len(y), WIDTH)) + y[:, None]
+def _other_tables(X: HostArray, y: HostArray) -> dict[str, tuple[HostArray, HostArray]]:
+    """Those that have kernels of their own."""
+    whole, copies = np.round(100 * X), -(-COPIED_PER_BLOCK // len(y))
+    return {
+        "Integers": (whole.astype(np.int64), y),
+        "Whole float32": (whole.astype(np.float32), y),
+        "Column-major": (np.asfortranarray(X.repeat(copies, axis=0)), y.repeat(copies)),
+    }
 
+
+def _compare(
+    backend: CudaBackend,
+    name: str,
+    make: Callable[..., BaseSampler],
+    is_exact: bool,
+    X: HostArray,
+    y: HostArray,
+) -> bool:
     def resample(where: str, *arrays: Any) -> Any:
         return to_host(make(random_state=0, device=where).fit_resample(*arrays)[0])
 
@@ -118,7 +137,7 @@ def _compare(backend: CudaBackend, make: Callable[..., BaseSampler], is_exact: b
     difference = float(np.abs(on_gpu - resample("cpu", X, y)).max())
     agrees = difference <= (0 if is_exact else TOLERANCE)  # False for NaN
     verdict = f"{'agrees' if agrees else 'DIFFERS'}, by {difference:.1e}"
-    _report(make.__name__, verdict if difference else "agrees, bit for bit")
+    _report(name, verdict if difference else "agrees, bit for bit")
     return agrees
 
 

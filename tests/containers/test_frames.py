@@ -4,9 +4,10 @@ import datetime as dt
 import decimal
 import pickle
 
+import narwhals as nw
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from gpusmote import FastSMOTE
@@ -156,8 +157,9 @@ def check_round_trip(entry, table):
 
 
 def usable(entry, names):
-    nested = ("list", "struct", "map", "uuid", "dict", "array")
-    return [name for name in names if not (entry.can.votes and name.endswith(nested))]
+    unknown = ("float16",) * (not hasattr(nw, "Float16"))  # to an old narwhals
+    no_vote = ("list", "struct", "map", "uuid", "dict", "array", *unknown)
+    return [name for name in names if not (entry.can.votes and name.endswith(no_vote))]
 
 
 def arrow_table(names):
@@ -228,6 +230,7 @@ def test_votes_need_values_that_can_be_compared(entry, container):
     order=st.permutations(range(N)),
 )
 def test_random_frames(entry, names, order):
+    assume("big-endian" not in names)  # pandas itself cannot reorder such a frame
     frame = pd.DataFrame({name: PANDAS[name] for name in usable(entry, names)} | {0: K, 1: TEXT})
     check_round_trip(entry, frame.iloc[order])
 
@@ -334,7 +337,8 @@ def test_polars_keeps_an_empty_name():
 
 @samplers()
 def test_zoned_times_stay_within_the_calendar(entry):
-    ends = pd.to_datetime(np.where(K % 2, "2000-01-01", "9999-12-30")).tz_localize("Asia/Tokyo")
+    ends = np.where(K % 2, "2000-01-01", "9999-12-30").astype("M8[us]")
+    ends = pd.DatetimeIndex(ends).tz_localize("Asia/Tokyo")
     sampler = entry.make(sampling_strategy={1: 300})
     X_res, _ = sampler.fit_resample(pd.DataFrame({"x": X[:, 0], "until": ends}), y)
     assert X_res.until.dt.year.between(1, 9999).all()

@@ -103,6 +103,9 @@ def test_one_hot_labels_in_every_place(place, dtype):
     assert same_bits(y_res, np.eye(3, dtype=dtype)[Y_RES])
 
 
+@pytest.mark.skipif(
+    np.lib.NumpyVersion(np.__version__) < "2.2.0", reason="its times and pandas' hash differently"
+)
 def test_classes_are_named_by_their_own_values():
     days = np.array(["2020-01-01", "2020-01-02", "2020-01-03"], "M8[ns]")
     for labels, key in [(days[y], days[1]), (pd.Series(days[y]), pd.Timestamp(days[1]))]:

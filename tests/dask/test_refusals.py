@@ -72,7 +72,8 @@ def test_the_limit_on_what_is_gathered(sampler, n_bytes):
 
 
 def test_text_counts_towards_the_limit_by_its_length():
-    frame = pd.DataFrame(X).assign(text=[f"{row:01000}" for row in range(len(y))])
+    text = pd.array([f"{row:01000}" for row in range(len(y))], "string[pyarrow]")
+    frame = pd.DataFrame(X).assign(text=text)
     with pytest.raises(ValueError, match="gather_limit"):
         fit_resample(FastSMOTE(), cut(frame), cut(y), gather_limit=(y > 0).sum() * 900)
 

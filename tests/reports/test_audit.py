@@ -59,7 +59,7 @@ def test_distances_are_the_usual_ones():
 def test_a_large_table_is_sampled(monkeypatch):
     sizes, fit = [], SMOTE.fit
     monkeypatch.setattr(SMOTE, "fit", lambda self, X, y: sizes.append(len(y)) or fit(self, X, y))
-    values = sparse.random_array((200_000, 5), density=0.5, rng=0)
+    values = sparse.random_array((200_000, 5), density=0.5, random_state=0)
     found = audit(
         SMOTE(sampling_strategy={1: 10**5}), values, np.arange(200_000) % 9 == 0, max_rows=600
     )
