@@ -29,8 +29,9 @@ OURS = (
 PEER = "imbalanced-learn's SMOTE"
 CROWDED = {  # where these labels go, if not above their points
     "SMOTE": ((-6, -3), "right"),
-    "BorderlineSMOTE": ((-14, -8), "right"),
-    "GeometricSMOTE": ((0, -14), "center"),
+    "BorderlineSMOTE": ((0, -14), "center"),
+    "GeometricSMOTE": ((-6, -3), "right"),
+    "CrossoverSMOTE": ((6, -3), "left"),
 }
 
 

@@ -1,6 +1,7 @@
 """Classifier quality after oversampling, on the paper's 66 KEEL data sets."""
 
 import argparse
+import warnings
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -50,7 +51,8 @@ def score_set(sampler, X, y, seeds=SEEDS, spoil=None):
         if spoil is not None:
             training = spoil(*training, np.random.default_rng([seed, test[0]]))
         if sampler is not None:
-            training = clone(sampler).set_params(random_state=seed).fit_resample(*training)
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # tiny classes
+                training = clone(sampler).set_params(random_state=seed).fit_resample(*training)
         fitted = (clone(classifier).fit(*training) for classifier in CLASSIFIERS.values())
         scores.append([mean_recall(y[test], model.predict(X[test])) for model in fitted])
     return np.mean(scores, axis=0)

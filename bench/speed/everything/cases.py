@@ -33,13 +33,13 @@ def generated(shape):
     return overlapping(X, y), y
 
 
-def many_classes(n_classes, rows_per_class=30, width=11):
+def many_classes(n_classes, rows_per_class=30, width=11, apart=1.5):
     """Classes of up to half again that size, and one of twice."""
     rng = np.random.default_rng(1)
     sizes = rng.integers(rows_per_class, rows_per_class * 3 // 2, n_classes)
     sizes[0] = 2 * rows_per_class
     y = rng.permutation(np.repeat(np.arange(n_classes), sizes))
-    return rng.normal(size=(len(y), width)) + 1.5 * rng.normal(size=(n_classes, width))[y], y
+    return rng.normal(size=(len(y), width)) + apart * rng.normal(size=(n_classes, width))[y], y
 
 
 def tumours():

@@ -26,8 +26,9 @@ def _pairs(name, small):
     yield "rows", (base, base._replace(rows=10 * rows)), generated, 1 if is_linear else 2
     yield "columns", (wide, wide._replace(columns=120)), generated, 1
     # Each class brings its rows, so a search of the whole table is quadratic in the classes.
+    load = partial(many_classes, apart=3) if name in DROPPING else many_classes  # none may vanish
     power = 1 if is_linear or name in SEARCH_ONLY_THE_CLASS else 2
-    yield "classes", (classes, 10 * classes), many_classes, power
+    yield "classes", (classes, 10 * classes), load, power
 
 
 def _peak_bytes(run):
