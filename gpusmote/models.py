@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn import get_config
@@ -11,17 +11,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, Reg
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import UNUSED, MetadataRouter, MethodMapping, process_routing
-from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from gpusmote.backends import Array, to_host
 from gpusmote.containers import take_rows
 from gpusmote.containers.wrappers import unwrap
+from gpusmote.core.base import Method, only_if
 from gpusmote.core.capabilities import Targets
 from gpusmote.core.parameters import integer
 from gpusmote.core.random import key_from
-
-Method = TypeVar("Method", bound=Callable[..., Any])
 
 ROUTED = ("fit", "predict", "predict_proba", "predict_log_proba", "decision_function", "score")
 SCORES = ("predict_proba", "decision_function")
@@ -31,7 +29,7 @@ def _if_the_estimator_has_it(method: Method) -> Method:
     def has_it(self: Any) -> bool:
         return hasattr(getattr(self, "estimators_", [self.estimator])[0], method.__name__)
 
-    return cast(Method, available_if(has_it)(method))
+    return only_if(has_it)(method)
 
 
 class ResampledModel(MetaEstimatorMixin):

@@ -3,9 +3,13 @@
 Its own has no annotations, so they would let any subclass take any parameter, misspelt or not.
 """
 
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin
+from sklearn.utils.metaestimators import available_if
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 if TYPE_CHECKING:
 
@@ -20,3 +24,8 @@ else:
 
     class Estimator(OneToOneFeatureMixin, BaseEstimator):
         pass
+
+
+def only_if(check: Callable[[Any], bool]) -> Callable[[Method], Method]:
+    """``available_if``, with the method's signature kept."""
+    return cast(Callable[[Method], Method], available_if(check))

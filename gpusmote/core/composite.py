@@ -1,21 +1,18 @@
 """Samplers that run other samplers in turn."""
 
 from abc import ABCMeta, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeVar, cast
+from collections.abc import Sequence
+from typing import Any, Self, TypeVar
 
 from sklearn.base import clone
-from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from gpusmote.backends import Array
-from gpusmote.core.base import Estimator
+from gpusmote.core.base import Estimator, only_if
 from gpusmote.core.capabilities import Capabilities
-from gpusmote.core.parameters import NONE, check_parameters, integer
+from gpusmote.core.parameters import check_parameters
 from gpusmote.core.result import Result
-from gpusmote.core.sampler import BaseSampler, OverSampler
-
-Method = TypeVar("Method", bound=Callable[..., Any])
+from gpusmote.core.sampler import BaseSampler, OverSampler, check_range
 
 Step = TypeVar("Step", bound=BaseSampler)
 
@@ -27,10 +24,6 @@ SHARED = (
     "device",
     "n_jobs",
 )
-
-
-def _only_if(check: Callable[["Composite"], bool]) -> Callable[[Method], Method]:
-    return cast(Callable[[Method], Method], available_if(check))
 
 
 def _ends_by_adding(composite: "Composite") -> bool:
@@ -84,25 +77,24 @@ class Composite(Estimator, metaclass=ABCMeta):
         check_is_fitted(self)
         return self.samplers_[self._last_adding()].column_kinds_
 
-    @_only_if(_ends_by_adding)
+    @only_if(_ends_by_adding)
     def sample(self, start: int = 0, stop: int | None = None) -> Any:
         """Rows ``[start:stop]`` of those that the last step appends, with their labels."""
         check_is_fitted(self)
         return self.samplers_[-1].sample(start, stop)
 
-    @_only_if(_ends_by_adding)
+    @only_if(_ends_by_adding)
     def iter_samples(self, batch_size: int = 65_536) -> Any:
         """The rows of ``sample()`` in batches, so that they need not fit in memory together."""
         check_is_fitted(self)
         return self.samplers_[-1].iter_samples(batch_size)
 
-    @_only_if(lambda self: self.capabilities.adds_rows)
+    @only_if(lambda self: self.capabilities.adds_rows)
     def parents(self, start: int = 0, stop: int | None = None) -> Any:
         """As an over-sampler's, for the rows that end the output: those that the last step to add
         any has added, and that later steps keep. A parent that was itself new gives its donor."""
         results, at = self._results(), self._last_adding()
-        integer(0).check("start", start)
-        (NONE | integer(start)).check("stop", stop)
+        check_range(start, stop)
         new, n_kept, xp = results[at].new, results[at].n_kept, results[at].new.home.xp
         with new.home.activate():
             if at == len(results) - 1:

@@ -219,9 +219,13 @@ class OverSampler(BaseSampler):
 
     def _new_rows(self, start: int, stop: int | None) -> slice:
         check_is_fitted(self)
-        integer(0).check("start", start)
-        (NONE | integer(start)).check("stop", stop)
+        check_range(start, stop)
         return slice(*slice(start, stop).indices(self._result.new.n_rows)[:2])
 
     def _resolve_strategy(self, counts: Counts, y: Any) -> Counts:
         return rows_to_add(self.sampling_strategy, counts, y)
+
+
+def check_range(start: int, stop: int | None) -> None:
+    integer(0).check("start", start)
+    (NONE | integer(start)).check("stop", stop)
