@@ -54,6 +54,7 @@ def run_on_threads(task: Callable[[Item], object], items: Sequence[Item], n_thre
     finally:
         started = [helper for helper in helpers if not helper.cancel()]
         wait(started)
+        task = id  # the pool holds a cancelled ``work`` until a thread wakes, and so its arrays
     for helper in started:
         helper.result()
 
